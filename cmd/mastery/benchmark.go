@@ -16,7 +16,6 @@ import (
 	"mastery/internal/base/spreadsheet"
 	"mastery/internal/base/usertext"
 	"mastery/internal/features/timeline"
-	"mastery/internal/inspect/audit"
 	"mastery/internal/inspect/reviews"
 	"mastery/internal/model"
 	"mastery/internal/model/metrics"
@@ -112,8 +111,8 @@ func benchmarkRow(ctx context.Context, name string, log *data.Log, learners [][r
 func predictFold(ctx context.Context, name string, log *data.Log, fold reviews.Fold) (map[int32]float32, error) {
 	p := slices.Repeat([]float32{fold.Rate}, len(fold.Before)+len(fold.Rows))
 	if name != averageModel {
-		result, err := train.Fit(ctx, audit.SelectRows(log, fold.Before), train.Options{
-			Model: name, Test: audit.SelectRows(log, fold.Rows), Holdout: train.Holdout{Split: "time"},
+		result, err := train.Fit(ctx, log.Select(fold.Before), train.Options{
+			Model: name, Test: log.Select(fold.Rows), Holdout: train.Holdout{Split: "time"},
 		})
 		if err != nil {
 			return nil, err
@@ -126,7 +125,7 @@ func predictFold(ctx context.Context, name string, log *data.Log, fold reviews.F
 		if err != nil {
 			return nil, err
 		}
-		m.PredictView(timeline.Whole(audit.SelectRows(log, slices.Concat(fold.Before, fold.Rows)), len(fold.Before)), runtime.GOMAXPROCS(0), p)
+		m.PredictView(timeline.Whole(log.Select(slices.Concat(fold.Before, fold.Rows)), len(fold.Before)), runtime.GOMAXPROCS(0), p)
 	}
 	byRow := make(map[int32]float32, len(fold.Rows))
 	for i, row := range fold.Rows {

@@ -5,6 +5,8 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+
+	"mastery/internal/base/huge"
 )
 
 // builder collects the columns of a log for the reader of any format. A reader appends to the
@@ -39,6 +41,8 @@ type builder struct {
 	vagueTime bool
 	// questions is loaded once for all the files of an EdNet log.
 	questions *questionBank
+	// noBulk is for the tests, which compare the two ways of reading.
+	noBulk bool
 }
 
 type sideBuilder struct {
@@ -53,10 +57,13 @@ func newBuilder(source string, options Options) *builder {
 	}
 }
 
+// leastReserved is the number of rows from which reserve grows the columns.
+const leastReserved = 1 << 16
+
 // addOutcome ends a row. share tells how much of the file has been read.
 func (b *builder) addOutcome(outcome Outcome, share func() float64) error {
 	b.log.Outcome = append(b.log.Outcome, outcome)
-	if rows := len(b.log.Outcome); rows == cap(b.log.Outcome) && rows >= 1<<16 {
+	if rows := len(b.log.Outcome); rows == cap(b.log.Outcome) && rows >= leastReserved {
 		return b.reserve(share())
 	}
 	return nil
@@ -116,7 +123,7 @@ func (b *builder) checkRoom(capacity int, share float64) error {
 
 func grow[T any](column *[]T, more int) {
 	if len(*column) > 0 {
-		*column = append(make([]T, 0, len(*column)+more), *column...)
+		*column = append(huge.Make[T](0, len(*column)+more), *column...)
 	}
 	if len(*column) > 1<<20 {
 		debug.FreeOSMemory() // or the old copies of all columns would add to the peak

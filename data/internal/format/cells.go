@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"regexp"
@@ -58,7 +59,18 @@ func parseDecimal(cell []byte) (float64, bool) {
 
 // parseDigits reads a cell of 1 to 18 digits.
 func parseDigits(cell []byte) (number int64, ok bool) {
-	for _, c := range cell {
+	rest := cell
+	if len(cell) >= 8 { // as a time has: the first eight are checked, and joined in pairs, within one word
+		const zeros, sixes, high = 0x3030303030303030, 0x0606060606060606, 0xf0f0f0f0f0f0f0f0
+		word := binary.LittleEndian.Uint64(cell) ^ zeros
+		if (word|(word+sixes))&high != 0 {
+			return 0, false
+		}
+		word = (word*10 + word>>8) & 0x00ff00ff00ff00ff
+		word = (word*100 + word>>16) & 0x0000ffff0000ffff
+		number, rest = int64(uint32(word*10000+word>>32)), cell[8:]
+	}
+	for _, c := range rest {
 		if c-'0' > 9 {
 			return 0, false
 		}

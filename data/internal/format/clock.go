@@ -54,21 +54,31 @@ func (c *clock) add(cell []byte) error {
 	return err
 }
 
+// parsePlain reads a blank, or a number or an ISO date in a column of such. What it returns depends on no earlier cell.
+func (c *clock) parsePlain(cell []byte) (seconds float64, ok bool) {
+	switch c.kind {
+	case dateTimes:
+		seconds, ok = c.dates.readISO(cell)
+	case numberTimes:
+		seconds, ok = parseNumber(cell)
+	case hourTimes:
+	}
+	if !ok && isBlankTime(cell) {
+		return math.NaN(), true
+	}
+	return seconds, ok
+}
+
 func (c *clock) parse(cell []byte) (float64, error) {
-	if c.kind == dateTimes {
-		if seconds, ok := c.dates.readISO(cell); ok {
-			return seconds, nil
-		}
+	if seconds, ok := c.parsePlain(cell); ok {
+		return seconds, nil
 	}
 	// A column of dates is not searched for numbers until a cell fails as a date.
-	if c.kind == "" || c.kind == numberTimes {
+	if c.kind == "" {
 		if number, ok := parseNumber(cell); ok {
 			c.kind = numberTimes
 			return number, nil
 		}
-	}
-	if isBlankTime(cell) {
-		return math.NaN(), nil
 	}
 	seconds, dated, err := c.dates.read(cell, len(c.times))
 	kind := hourTimes

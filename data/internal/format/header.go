@@ -23,6 +23,8 @@ type header struct {
 	ignored []bool
 	// words has the words of each name that hasWord has been asked about.
 	words [][]string
+	// newBulk, if set, makes the readers that take blocks of rows in place of visits.
+	newBulk func() table.Bulk
 }
 
 // readHeader moves rows past the header, and returns the number of title rows above it.
@@ -172,7 +174,7 @@ func (h *header) each(needed int, visit func(cells [][]byte) error) (repeats int
 	width := len(h.names)
 	unnamed := h.unnamedColumns()
 	var padded [][]byte
-	err = h.rows.Each(func(cells [][]byte) error {
+	err = h.rows.EachOrBulk(func(cells [][]byte) error {
 		if len(cells) != width {
 			extra := cells[min(width+unnamed, len(cells)):]
 			if len(cells) <= needed && !h.rows.Ragged() || slices.ContainsFunc(extra, isFilled) {
@@ -195,7 +197,7 @@ func (h *header) each(needed int, visit func(cells [][]byte) error) (repeats int
 			return errTotals
 		}
 		return err
-	})
+	}, h.newBulk)
 	return repeats, err
 }
 

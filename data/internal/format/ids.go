@@ -3,10 +3,12 @@ package format
 import (
 	"cmp"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 
 	"mastery/data/internal/table"
+	"mastery/internal/base/parallel"
 )
 
 // maxDirect bounds the whole-number ids that are found by index, without hashing.
@@ -162,7 +164,11 @@ func (b *idBuilder) setColumn(name string, split func(cell string) []string) (*S
 }
 
 func recode(codes, final []int32) {
-	for row, code := range codes {
-		codes[row] = final[code]
-	}
+	const part = 1 << 18
+	parallel.For(runtime.GOMAXPROCS(0), (len(codes)+part-1)/part, func(_, task int) {
+		own := codes[task*part : min((task+1)*part, len(codes))]
+		for row, code := range own {
+			own[row] = final[code]
+		}
+	})
 }

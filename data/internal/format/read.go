@@ -23,14 +23,17 @@ func ReadAll(paths []string, options Options) (*Log, error) {
 	if err := options.Validate(); err != nil {
 		return nil, err
 	}
-	b := newBuilder(sourceOf(paths), options)
+	return newBuilder(sourceOf(paths), options).readAll(paths)
+}
+
+func (b *builder) readAll(paths []string) (*Log, error) {
 	b.severalPaths = len(paths) > 1
 	for i, path := range paths {
 		if slices.Contains(paths[:i], path) {
 			b.warn("%s is given twice, so its rows are too; give it once", path)
 		}
 		b.path = path
-		if err := table.Walk(path, options.fileOptions(), b.readFile); err != nil {
+		if err := table.Walk(path, b.options.fileOptions(), b.readFile); err != nil {
 			return nil, err
 		}
 	}

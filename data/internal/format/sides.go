@@ -73,12 +73,15 @@ func (b *builder) addSides(sides sideColumns, cells [][]byte) error {
 		}
 	}
 	for i, column := range sides.continuous {
-		side := b.log.Continuous[i]
-		value, err := parseSideNumber(cells[column], side.Name)
-		if err != nil {
+		if err := addSideNumber(b.log.Continuous[i], cells[column]); err != nil {
 			return err
 		}
-		side.Values = append(side.Values, value)
 	}
 	return nil
+}
+
+func addSideNumber(side *NumberColumn, cell []byte) error {
+	value, err := parseSideNumber(cell, side.Name)
+	side.Values = append(side.Values, value)
+	return err
 }

@@ -68,7 +68,11 @@ func (b *builder) readTable(h *header, setUp func(*tableReader) error) error {
 	if t.rewrite != nil {
 		visit = t.rewrite
 	}
-	return b.eachRow(h, t.lastNeeded(len(h.names)), notingNames(t.findNames(len(h.names)), visit))
+	names := t.findNames(len(h.names))
+	if names == nil && t.takesBulk() && !b.noBulk {
+		h.newBulk = t.newBulk
+	}
+	return b.eachRow(h, t.lastNeeded(len(h.names)), notingNames(names, visit))
 }
 
 // eachRow is header.each that counts what it drops.
@@ -246,11 +250,9 @@ func (t *tableReader) add(cells [][]byte) error {
 	}
 	if err == nil && c.item != absent {
 		err = t.addItem(cells[c.item])
-	} else if err == nil && isMissing(cells[c.skills]) && !t.options.DropNoSkill {
-		err = errors.New("the row has no item and no skill; name a column with --item-column, or use --drop-no-skill")
 	}
 	if err == nil && c.skills != absent {
-		err = t.skills.add(cells[c.skills])
+		err = t.addSkills(cells[c.skills])
 	} else if err == nil && t.skillsOf != nil {
 		err = t.skills.add(t.skillsOf(cells[c.item]))
 	}
@@ -277,6 +279,13 @@ func (t *tableReader) outcome(cells [][]byte) (Outcome, error) {
 		return Unanswered, nil
 	}
 	return t.grader.grade(cells[t.columns.outcome])
+}
+
+func (t *tableReader) addSkills(cell []byte) error {
+	if t.columns.item == absent && isMissing(cell) && !t.options.DropNoSkill {
+		return errors.New("the row has no item and no skill; name a column with --item-column, or use --drop-no-skill")
+	}
+	return t.skills.add(cell)
 }
 
 func (b *builder) addUser(cell []byte) error {

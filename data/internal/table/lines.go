@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
@@ -13,23 +14,41 @@ import (
 	"mastery/internal/base/usertext"
 )
 
-// headSize is how much of a text is looked at to recognise it.
-const headSize = 1 << 20
+const (
+	// headSize is how much of a text is looked at to recognise it.
+	headSize = 1 << 20
+	// The rest comes in chunks. Each has room before it for the end of the one before.
+	chunkSize, chunkRoom = 4 << 20, 64 << 10
+)
 
 var errLongLine = fmt.Errorf("the line is longer than the limit of %d MiB; check that the file is a table", maxLine>>20)
 
-// Lines reads text a line at a time, without allocating.
+// Lines reads text a line at a time, without allocating. Another thread reads and unpacks the next chunk meanwhile.
 type Lines struct {
 	name    string
-	source  io.Reader // nil once it is spent
-	buffer  []byte
 	unread  []byte
 	newline byte
 	number  int
+
+	source io.Reader
+	meter  *meter
+	// ahead gives the next chunk. It is nil once the source is spent.
+	ahead chan chunk
+	// last is the latest chunk, and size counts the bytes up to its end.
+	last chunk
+	size int64
 }
 
-// newLines decodes a stream and reads its head.
-func newLines(name string, in io.Reader, encoding string) (*Lines, error) {
+// chunk is a piece of the text, which begins at chunkRoom in its buffer.
+type chunk struct {
+	buffer []byte
+	// share is the part of the stored file up to the chunk's end.
+	share float64
+	err   error
+}
+
+// newLines decodes a stream and reads its head. The caller must close the lines before the stream.
+func newLines(name string, in io.Reader, meter *meter, encoding string) (*Lines, error) {
 	var decoder transform.Transformer = transform.Nop
 	if encoding != "" {
 		named, err := htmlindex.Get(encoding)
@@ -39,22 +58,35 @@ func newLines(name string, in io.Reader, encoding string) (*Lines, error) {
 		}
 		decoder = named.NewDecoder()
 	}
-	l := &Lines{name: name, source: transform.NewReader(in, unicode.BOMOverride(decoder)), newline: '\n'}
+	l := &Lines{name: name, source: transform.NewReader(in, unicode.BOMOverride(decoder)), meter: meter, newline: '\n'}
 	head, err := io.ReadAll(io.LimitReader(l.source, headSize))
 	if err != nil {
 		return nil, readError(name, err)
 	}
-	if len(head) < headSize {
-		l.source = nil
-	}
-	l.buffer, l.unread = head, head
+	l.unread, l.size, l.last.share = head, int64(len(head)), meter.share()
 	if first := head[:min(len(head), 1024)]; bytes.IndexByte(first, 0) >= 0 {
 		return nil, binaryError(name, first)
 	}
 	if bytes.Count(head, []byte{'\r'}) > 2*bytes.Count(head, []byte{'\n'}) {
 		l.newline = '\r'
 	}
+	if len(head) == headSize {
+		l.ahead = make(chan chunk, 1)
+		go l.readAhead(nil)
+	}
 	return l, nil
+}
+
+func (l *Lines) close() {
+	if l.ahead != nil {
+		<-l.ahead
+		l.ahead = nil
+	}
+}
+
+// share returns the part of the file that lies before the next line, or 0 if that is not known.
+func (l *Lines) share() float64 {
+	return l.last.share * float64(l.size-int64(len(l.unread))) / float64(max(l.size, 1))
 }
 
 // Lines returns the file's lines, or nil if it is not text.
@@ -68,13 +100,16 @@ func (l *Lines) Preview() *Lines {
 // Next returns a line without its ending, valid until the next call, or io.EOF.
 func (l *Lines) Next() ([]byte, error) {
 	end := bytes.IndexByte(l.unread, l.newline)
-	for end < 0 && l.source != nil {
+	for end < 0 && l.ahead != nil {
 		searched := len(l.unread)
 		if err := l.fill(); err != nil {
 			return nil, err
 		}
 		if end = bytes.IndexByte(l.unread[searched:], l.newline); end >= 0 {
 			end += searched
+		}
+		if end > maxLine || end < 0 && len(l.unread) > maxLine {
+			return nil, ErrorAt(l.name, l.number+1, errLongLine)
 		}
 	}
 	line := l.unread
@@ -110,25 +145,36 @@ func (l *Lines) Each(visit func(line []byte) error) error {
 	}
 }
 
-// fill reads more text after what is unread.
+// fill joins the next chunk to what is unread.
 func (l *Lines) fill() error {
-	kept := len(l.unread)
-	if kept > maxLine {
-		return ErrorAt(l.name, l.number+1, errLongLine)
+	next := <-l.ahead
+	if next.err != nil && !errors.Is(next.err, io.EOF) {
+		l.ahead <- next // for close, and for any later call
+		return readError(l.name, next.err)
 	}
-	if kept > len(l.buffer)/2 {
-		l.buffer = make([]byte, min(2*len(l.buffer), maxLine+1))
+	if kept := len(l.unread); kept <= chunkRoom {
+		copy(next.buffer[chunkRoom-kept:], l.unread)
+		l.unread = next.buffer[chunkRoom-kept:]
+	} else {
+		l.unread = slices.Concat(l.unread, next.buffer[chunkRoom:])
 	}
-	filled := copy(l.buffer, l.unread)
-	for filled < len(l.buffer) && l.source != nil {
-		n, err := l.source.Read(l.buffer[filled:])
-		filled += n
-		if errors.Is(err, io.EOF) {
-			l.source = nil
-		} else if err != nil {
-			return readError(l.name, err)
-		}
+	if next.err == nil {
+		go l.readAhead(l.last.buffer)
+	} else {
+		l.ahead = nil
 	}
-	l.unread = l.buffer[:filled]
+	l.last, l.size = next, l.size+int64(len(next.buffer)-chunkRoom)
 	return nil
+}
+
+func (l *Lines) readAhead(spare []byte) {
+	if spare == nil {
+		spare = make([]byte, chunkRoom+chunkSize)
+	}
+	// io.ReadFull would not tell the end of a file from a packed stream that is cut short.
+	filled, err := chunkRoom, error(nil)
+	for n := 0; filled < len(spare) && err == nil; filled += n {
+		n, err = l.source.Read(spare[filled:])
+	}
+	l.ahead <- chunk{buffer: spare[:filled], share: l.meter.share(), err: err}
 }

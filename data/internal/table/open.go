@@ -156,7 +156,7 @@ func (w *walker) unpack(file File, in stream) error {
 	if in.depth > maxPackingDepth {
 		return fmt.Errorf("%s is packed more than %d times, which is the limit; unpack it first", file.Name, maxPackingDepth)
 	}
-	buffered := bufio.NewReader(in.Reader)
+	buffered := bufio.NewReaderSize(in.Reader, 64<<10)
 	in.Reader = buffered
 	magic, err := buffered.Peek(signatureSize)
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -180,13 +180,14 @@ func (w *walker) unpack(file File, in stream) error {
 	case bytes.HasPrefix(magic, []byte("SQLite format 3\x00")):
 		return withRandomAccess(file, in, w.sqlite)
 	}
-	if file.text, err = newLines(file.Name, in, w.options.Encoding); err != nil {
+	if file.text, err = newLines(file.Name, in, w.meter, w.options.Encoding); err != nil {
 		return err
 	}
+	defer file.text.close()
+	file.share = file.text.share
 	if err := file.recogniseJSON(); err != nil {
 		return err
 	}
-	file.share = w.meter.share
 	return w.visit(&file)
 }
 

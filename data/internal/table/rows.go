@@ -229,19 +229,7 @@ func (r *Rows) Next() ([][]byte, error) {
 }
 
 // Each calls visit with each remaining row, and places its error on the row's line.
-func (r *Rows) Each(visit func(cells [][]byte) error) error {
-	for {
-		cells, err := r.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if err := visit(cells); err != nil {
-			return r.Wrap(err)
-		}
-	}
-}
+func (r *Rows) Each(visit func(cells [][]byte) error) error { return r.EachOrBulk(visit, nil) }
 
 // Line returns the line of the last row read, from 1.
 func (r *Rows) Line() int {

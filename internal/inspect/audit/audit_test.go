@@ -243,7 +243,7 @@ func TestRowsThatAreCopiedOrSorted(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			log := data.Sample(sampleRows, 1)
-			log = SelectRows(log, c.rows(log))
+			log = log.Select(c.rows(log))
 			for _, want := range []string{c.withTimes, c.withoutTime} {
 				got := Warnings(log, nil, nil)
 				if (want == "") != (len(got) == 0) || !strings.Contains(strings.Join(got, "\n"), want) {

@@ -54,7 +54,7 @@ func (h histories) copiedShare() float64 {
 		from, to           int32 // sets of skills
 		sameItem, sameTime bool
 	}
-	steps := map[step]outcomePairs{}
+	steps := map[step]*outcomePairs{}
 	for history := range h.stretches(h.byStudent) {
 		for i, row := range history[1:] {
 			before, after := h.question(history[i]), h.question(row)
@@ -66,8 +66,11 @@ func (h histories) copiedShare() float64 {
 				kind.from, kind.to = -1, -1 // one item under two skills is a single kind, however rare the skills
 			}
 			pairs := steps[kind]
+			if pairs == nil {
+				pairs = new(outcomePairs)
+				steps[kind] = pairs
+			}
 			pairs.add(h.Log, history[i], row)
-			steps[kind] = pairs
 		}
 	}
 	copies := 0
@@ -81,6 +84,9 @@ func (h histories) copiedShare() float64 {
 func (h histories) duplicateShare() float64 {
 	var inARow, apart outcomePairs
 	for moment := range h.stretches(h.byMoment) {
+		if len(moment) == 1 {
+			continue
+		}
 		// latest has the place of each question, once the group in which it was answered is over.
 		latest, group := map[question]int{}, 0
 		for i, row := range moment {
@@ -102,7 +108,10 @@ func (h histories) duplicateShare() float64 {
 func (h histories) replayedShare() float64 {
 	var pairs outcomePairs
 	for history := range h.stretches(h.byStudent) {
-		items := pick(h.Item.Codes, history)
+		items := make([]int32, len(history))
+		for i, row := range history {
+			items[i] = h.Item.Codes[row]
+		}
 		lag := replayLag(items)
 		for first, end := lag, lag; lag > 0 && end <= len(items); end++ {
 			if end < len(items) && items[end] == items[end-lag] {
@@ -125,7 +134,7 @@ func replayLag(items []int32) (lag int) {
 	if slices.Equal(items[:half], items[half:]) {
 		return half
 	}
-	latest, votes := map[[2]int32]int{}, map[int]int{}
+	latest, votes := make(map[[2]int32]int, len(items)), make([]int, len(items))
 	for i := 1; i < len(items); i++ {
 		step := [2]int32{items[i-1], items[i]}
 		if before, met := latest[step]; met && i-before >= leastReplay {

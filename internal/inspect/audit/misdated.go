@@ -27,14 +27,17 @@ func LastTime(log *schema.Log) (last float64, misdated int) {
 	}
 	answers, future, all := 0, 0, math.Inf(-1)
 	for row, t := range log.Time {
-		if all = max(all, t); log.Outcome[row] == schema.Unanswered {
+		if t > all {
+			all = t
+		}
+		if log.Outcome[row] == schema.Unanswered {
 			continue
 		}
 		if answers++; t > tomorrow {
 			future++
 			continue
 		}
-		for i := range latest {
+		for i := 0; t > latest[strayAnswers]; i++ {
 			if t > latest[i] {
 				t, latest[i] = latest[i], t
 			}

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"mastery/data/schema"
+	"mastery/internal/base/huge"
 	"mastery/internal/base/parallel"
 	"mastery/internal/base/random"
 )
@@ -23,13 +24,13 @@ func (m mark) item() int32 { return int32(m >> 1) }
 
 func (m mark) outcome() int { return int(m & 1) }
 
-// sheets holds each student's answers sorted by item, so that two students can be compared whatever
+// sheets holds each student's answers together, so that two students can be compared whatever
 // the order in which they answered. It takes 4 bytes an answer.
 type sheets struct {
 	marks []mark
 	// starts gives where each student's marks begin, and ends with their number.
 	starts []int32
-	// isSorted marks the sheets that have been asked for. Most never are, since their signatures are unlike all others.
+	// isSorted marks the sheets that have been sorted by item. Only those of likely twins ever are.
 	isSorted []bool
 	items    int
 }
@@ -46,7 +47,8 @@ func newSheets(log *schema.Log) sheets {
 	for student := 1; student < len(s.starts); student++ {
 		s.starts[student] += s.starts[student-1]
 	}
-	s.marks = make([]mark, s.starts[len(s.starts)-1])
+	answers := int(s.starts[students])
+	s.marks = huge.Make[mark](answers, answers)
 	for row, student := range log.User.Codes {
 		if outcome := log.Outcome[row]; outcome != schema.Unanswered {
 			s.starts[student]--
@@ -60,7 +62,7 @@ func (s sheets) students() int32 { return int32(len(s.starts) - 1) }
 
 func (s sheets) unsorted(student int32) []mark { return s.marks[s.starts[student]:s.starts[student+1]] }
 
-func (s sheets) of(student int32) []mark {
+func (s sheets) sorted(student int32) []mark {
 	sheet := s.unsorted(student)
 	if !s.isSorted[student] {
 		slices.Sort(sheet)
@@ -97,17 +99,19 @@ func sign(sheet []mark, seen []uint32) (s signature) {
 
 // similarity is the share of equal bytes among those that either has filled. It estimates the share of common marks.
 func (s *signature) similarity(other *signature) float64 {
-	var filled, differing int
+	const ones = 0x0101010101010101 // a product with it has the sum of the bytes in its top one
+	var filled, differing uint64
 	for i := 0; i < len(s); i += 8 {
 		a, b := binary.LittleEndian.Uint64(s[i:]), binary.LittleEndian.Uint64(other[i:])
 		filled, differing = filled+nonzeroBytes(a|b), differing+nonzeroBytes(a^b)
 	}
-	return float64(filled-differing) / float64(filled)
+	return float64((filled-differing)*ones>>56) / float64(filled*ones>>56)
 }
 
-func nonzeroBytes(word uint64) int {
+// nonzeroBytes turns each byte that is not 0 into 1.
+func nonzeroBytes(word uint64) uint64 {
 	const low = 0x7f7f7f7f7f7f7f7f // adding it carries any of a byte's low bits into the high one
-	return bits.OnesCount64((word&low + low | word) &^ low)
+	return (word&low + low | word) &^ low >> 7
 }
 
 // entry is a student in one ordering of the signatures.
@@ -129,16 +133,18 @@ func (s sheets) similarPairs(leastAnswers int, visit func(a, b int32)) {
 			entries = append(entries, entry{student: student, place: int32(len(entries))})
 		}
 	}
-	signatures, seen := make([]signature, len(entries)), make([]uint32, 2*s.items)
-	for _, e := range entries {
-		signatures[e.place] = sign(s.unsorted(e.student), seen)
-	}
 	threads := min(runtime.GOMAXPROCS(0), mostThreads)
+	signatures := make([]signature, len(entries))
+	parallel.For(threads, threads, func(_, part int) {
+		seen := make([]uint32, 2*s.items)
+		for _, e := range entries[len(entries)*part/threads : len(entries)*(part+1)/threads] {
+			signatures[e.place] = sign(s.unsorted(e.student), seen)
+		}
+	})
 	sorted, found := make([][]entry, threads), make([][][2]int32, threads)
 	parallel.Ordered(threads, len(signature{})/stride, func(thread, ordering int) {
-		sorted[thread] = append(sorted[thread][:0], entries...)
+		sorted[thread] = sortFrom(ordering*stride, entries, signatures, sorted[thread])
 		own, pairs := sorted[thread], found[thread][:0]
-		sortFrom(ordering*stride, own, signatures)
 		for i, a := range own {
 			for _, b := range own[max(i-neighbours, 0):i] {
 				if signatures[a.place].similarity(&signatures[b.place]) >= leastSimilarity {
@@ -154,17 +160,42 @@ func (s sheets) similarPairs(leastAnswers int, visit func(a, b int32)) {
 	})
 }
 
-// sortFrom orders entries by their signatures, read from that byte on and then from the start.
-func sortFrom(first int, entries []entry, signatures []signature) {
-	for i, e := range entries {
+// sortFrom returns entries in the order of their signatures, read from that byte on and then from the start. It deals
+// them into buckets by their first bits, which leaves little to compare.
+func sortFrom(first int, entries []entry, signatures []signature, spare []entry) []entry {
+	keyOf := func(e entry) uint64 {
 		signed := signatures[e.place][:]
-		entries[i].key = uint64(binary.BigEndian.Uint32(signed[first:]))<<32 | uint64(binary.BigEndian.Uint32(signed[(first+4)%len(signed):]))
+		return uint64(binary.BigEndian.Uint32(signed[first:]))<<32 | uint64(binary.BigEndian.Uint32(signed[(first+4)%len(signed):]))
 	}
-	slices.SortFunc(entries, func(a, b entry) int {
+	var room [1<<14 + 1]int32
+	bucketBits := min(bits.Len(uint(len(entries))), 14)
+	ends := room[:1<<bucketBits+1]
+	for _, e := range entries {
+		ends[keyOf(e)>>(64-bucketBits)+1]++
+	}
+	for bucket := 1; bucket < len(ends); bucket++ {
+		ends[bucket] += ends[bucket-1]
+	}
+	sorted := append(spare[:0], entries...)
+	for _, e := range entries {
+		e.key = keyOf(e)
+		end := &ends[e.key>>(64-bucketBits)]
+		sorted[*end] = e
+		*end++
+	}
+	compare := func(a, b entry) int {
 		if a.key != b.key {
 			return cmp.Compare(a.key, b.key)
 		}
 		x, y := &signatures[a.place], &signatures[b.place]
 		return cmp.Or(bytes.Compare(x[first:], y[first:]), bytes.Compare(x[:first], y[:first]), cmp.Compare(a.place, b.place))
-	})
+	}
+	start := int32(0)
+	for _, end := range ends {
+		if end-start > 1 {
+			slices.SortFunc(sorted[start:end], compare)
+		}
+		start = end
+	}
+	return sorted
 }

@@ -84,8 +84,8 @@ func (s side) fault(h histories, rows []int32) string {
 func (s side) isInterval(rows []int32) bool {
 	const hour = 3600
 	key, long := usertext.Key(s.name), 0
-	for _, number := range pick(s.numbers, rows) {
-		if number > hour {
+	for _, row := range rows {
+		if s.numbers[row] > hour {
 			long++
 		}
 	}

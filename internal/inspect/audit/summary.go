@@ -57,15 +57,14 @@ type Span struct {
 func Summarise(log *schema.Log) Summary {
 	warnings := make(chan []string, 1)
 	go func() { warnings <- Warnings(log, nil, nil) }()
-	s := counts(log)
-	lengths := historyLengths(log)
+	s, lengths := counts(log)
 	slices.Sort(lengths)
 	s.History = Lengths{
 		Min: lengths[0], Median: float64(lengths[(s.Users-1)/2]+lengths[s.Users/2]) / 2,
 		Mean: float64(s.Answers) / float64(s.Users), Max: lengths[s.Users-1],
 	}
 	if log.Time != nil {
-		s.Time = &Span{slices.Min(log.Time), slices.Max(log.Time)}
+		s.Time = spanOf(log.Time)
 	}
 	var assigned [math.MaxInt8 + 1]bool
 	for _, fold := range log.Fold {
@@ -76,6 +75,19 @@ func Summarise(log *schema.Log) Summary {
 	slices.Sort(s.Folds)
 	s.Warnings = append(append([]string{}, log.Warnings...), <-warnings...)
 	return s
+}
+
+// spanOf is several times as fast as slices.Min and Max, which look out for NaN.
+func spanOf(times []float64) *Span {
+	first, last := times[0], times[0]
+	for _, t := range times {
+		if t < first {
+			first = t
+		} else if t > last {
+			last = t
+		}
+	}
+	return &Span{first, last}
 }
 
 // historyLengths counts the answers of each student who has rows, as those that DropTwins dropped have not.
@@ -89,10 +101,11 @@ func historyLengths(log *schema.Log) []int {
 	return slices.DeleteFunc(lengths, func(length int) bool { return length < 0 })
 }
 
-// counts fills in the part of a summary that Short needs.
-func counts(log *schema.Log) Summary {
-	s := Summary{
-		File: log.Source, Format: log.Format, Users: len(historyLengths(log)), Items: log.Item.IDs.Len(),
+// counts fills in the part of a summary that Short needs. It also returns historyLengths.
+func counts(log *schema.Log) (s Summary, lengths []int) {
+	lengths = historyLengths(log)
+	s = Summary{
+		File: log.Source, Format: log.Format, Users: len(lengths), Items: log.Item.IDs.Len(),
 		Roles: append([]schema.Role{}, log.Roles...), Changes: append([]schema.Change{}, log.Changes...),
 	}
 	var outcomes [3]int
@@ -106,7 +119,7 @@ func counts(log *schema.Log) Summary {
 	if log.Skills != nil {
 		s.Skills = log.Skills.IDs.Len()
 	}
-	return s
+	return s, lengths
 }
 
 // english groups the digits of numbers.
@@ -121,7 +134,7 @@ func count(n int, noun string) string {
 
 // Short describes a log in a few lines. The last has no line ending.
 func Short(log *schema.Log) string {
-	s := counts(log)
+	s, _ := counts(log)
 	parts := []string{count(s.Answers, "answer"), count(s.Users, "student"), count(s.Items, "item")}
 	if s.Skills > 0 {
 		parts = append(parts, count(s.Skills, "skill"))

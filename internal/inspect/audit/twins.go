@@ -31,7 +31,7 @@ func findTwins(log *schema.Log) (pairs []twinPair) {
 	s := newSheets(log)
 	easiness := itemLogits(s.marks, log.Item.IDs.Len())
 	enoughBits := 2*math.Log2(float64(s.students())) + spareBits
-	hasLookalike := make([]bool, s.students())
+	hasLookalike, seen := make([]bool, s.students()), make([]int32, 2*s.items)
 	// toward leads from each student, step by step, to the one of their twins who has most answers.
 	toward := make([]int32, s.students())
 	for student := range s.students() {
@@ -44,7 +44,7 @@ func findTwins(log *schema.Log) (pairs []twinPair) {
 		return student
 	}
 	longerFirst := func(a, b int32) (int32, int32) {
-		if more := len(s.of(a)) - len(s.of(b)); more > 0 || more == 0 && a < b {
+		if more := len(s.unsorted(a)) - len(s.unsorted(b)); more > 0 || more == 0 && a < b {
 			return a, b
 		}
 		return b, a
@@ -54,10 +54,10 @@ func findTwins(log *schema.Log) (pairs []twinPair) {
 			return
 		}
 		a, b = longerFirst(a, b)
-		long, short := s.of(a), s.of(b)
-		switch misses := countMisses(long, short, len(short)/lookalikeMisses); {
-		case misses > len(short)/lookalikeMisses:
-		case misses <= len(short)/twinMisses && evidence(long, short, misses, easiness) >= enoughBits:
+		answers := len(s.unsorted(b))
+		switch misses := countMisses(s.unsorted(a), s.unsorted(b), seen); {
+		case misses > answers/lookalikeMisses:
+		case misses <= answers/twinMisses && evidence(s.sorted(a), s.sorted(b), misses, easiness) >= enoughBits:
 			a, b = longerFirst(originalOf(a), originalOf(b))
 			toward[b] = a
 		default:
@@ -72,17 +72,16 @@ func findTwins(log *schema.Log) (pairs []twinPair) {
 	return pairs
 }
 
-// countMisses counts the marks of short that long lacks, and stops once they are more than limit.
-func countMisses(long, short []mark, limit int) (misses int) {
+// countMisses counts the marks of short that long lacks. seen is all zero before and after.
+func countMisses(long, short []mark, seen []int32) (misses int) {
 	for _, m := range short {
-		for len(long) > 0 && long[0] < m {
-			long = long[1:]
-		}
-		if len(long) > 0 && long[0] == m {
-			long = long[1:]
-		} else if misses++; misses > limit {
-			break
-		}
+		seen[m]++
+	}
+	for _, m := range long {
+		seen[m] = max(seen[m]-1, 0)
+	}
+	for _, m := range short {
+		misses, seen[m] = misses+int(seen[m]), 0
 	}
 	return misses
 }
@@ -192,7 +191,7 @@ func DropTwins(log *schema.Log, fileRows ...*int) (without *schema.Log, dropped 
 		keptSoFar, _ := slices.BinarySearch(rows, int32(end))
 		*size, keptBefore = keptSoFar-keptBefore, keptSoFar
 	}
-	without = SelectRows(log, rows)
+	without = log.Select(rows)
 	without.Changes = append(slices.Clone(log.Changes),
 		schema.Change{Rows: log.Len() - len(rows), Reason: "dropped: those of " + count(len(pairs), "student") + " with a twin"})
 	return without, len(pairs)
@@ -212,50 +211,4 @@ func laterTwins(log *schema.Log, pairs []twinPair) []bool {
 		}
 	}
 	return isLater
-}
-
-// SelectRows returns some rows of a log, with the same vocabularies.
-func SelectRows(log *schema.Log, rows []int32) *schema.Log {
-	sets := func(column *schema.SetColumn) *schema.SetColumn {
-		if column == nil {
-			return nil
-		}
-		part := *column
-		part.Codes = pick(column.Codes, rows)
-		return &part
-	}
-	numbers := func(column *schema.NumberColumn) *schema.NumberColumn {
-		if column == nil {
-			return nil
-		}
-		return &schema.NumberColumn{Name: column.Name, Values: pick(column.Values, rows)}
-	}
-	part := *log
-	part.User.Codes, part.Item.Codes, part.Skills = pick(log.User.Codes, rows), pick(log.Item.Codes, rows), sets(log.Skills)
-	part.Outcome, part.Withheld, part.Fold = pick(log.Outcome, rows), pick(log.Withheld, rows), pick(log.Fold, rows)
-	part.Time, part.Rank, part.Joined = pick(log.Time, rows), pick(log.Rank, rows), pick(log.Joined, rows)
-	part.Unscored = pick(log.Unscored, rows)
-	part.Discrete, part.Continuous = nil, nil
-	for _, side := range log.Discrete {
-		part.Discrete = append(part.Discrete, sets(side))
-	}
-	for _, side := range log.Continuous {
-		part.Continuous = append(part.Continuous, numbers(side))
-	}
-	part.Facts = schema.Facts{Duration: numbers(log.Facts.Duration), Grade: numbers(log.Facts.Grade), Note: sets(log.Facts.Note)}
-	for _, column := range log.Facts.After {
-		part.Facts.After = append(part.Facts.After, sets(column))
-	}
-	return &part
-}
-
-func pick[T any](column []T, rows []int32) []T {
-	if column == nil {
-		return nil
-	}
-	picked := make([]T, len(rows))
-	for i, row := range rows {
-		picked[i] = column[row]
-	}
-	return picked
 }

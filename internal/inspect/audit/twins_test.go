@@ -32,7 +32,7 @@ func withCopies(log *data.Log, students []int32, share float64) (joined *data.Lo
 		random.Shuffle(len(own), func(i, j int) { own[i], own[j] = own[j], own[i] })
 		added = append(added, own[:int(share*float64(len(own)))]...)
 	}
-	joined = SelectRows(log, slices.Concat(rows, added))
+	joined = log.Select(slices.Concat(rows, added))
 	for i, row := range added {
 		joined.User.Codes[log.Len()+i] = joined.User.IDs.Add("copy of " + log.User.At(int(row)))
 		pairs = append(pairs, twinPair{log.User.Codes[row], joined.User.Codes[log.Len()+i]})

@@ -35,7 +35,7 @@ func (r *Run) learnedOf(view *timeline.View) learned {
 			fitted = append(fitted, row)
 		}
 	}
-	trained, asked := audit.SelectRows(r.kept.Log, fitted), audit.SelectRows(view.Log(), slices.Sorted(view.Asked()))
+	trained, asked := r.kept.Log.Select(fitted), view.Log().Select(slices.Sorted(view.Asked()))
 	asked.User.IDs = asKept(asked, trained)
 	if audit.Overlap(trained, asked) >= leastOverlap {
 		return wasTrained

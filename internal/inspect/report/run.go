@@ -92,7 +92,7 @@ func (r *Run) keepsLog() bool { return r.kept != nil && r.kept.Log != nil }
 // testPredictions prefers the run's own copy to predictions.csv, which a spreadsheet may have changed.
 func (r *Run) testPredictions() (*data.Log, []float32, error) {
 	if r.keepsLog() {
-		return audit.SelectRows(r.kept.Log, r.kept.TestRows), r.kept.P, nil
+		return r.kept.Log.Select(r.kept.TestRows), r.kept.P, nil
 	}
 	return model.ReadPredictions(filepath.Join(r.path, training.PredictionsFile))
 }

@@ -10,7 +10,6 @@ import (
 	"mastery/internal/base/parallel"
 	"mastery/internal/features"
 	"mastery/internal/features/timeline"
-	"mastery/internal/inspect/audit"
 	"mastery/internal/model"
 	"mastery/internal/model/metrics"
 	"mastery/internal/teach/policy"
@@ -94,7 +93,7 @@ func historiesOf(log *data.Log, students []int32, moment float64) *timeline.View
 			rows = append(rows, int32(row))
 		}
 	}
-	return timeline.Whole(audit.SelectRows(log, rows), 0)
+	return timeline.Whole(log.Select(rows), 0)
 }
 
 // followStudents replays the whole history of each student of the roster.
