@@ -79,7 +79,7 @@ func (w *worker) reserveValues() {
 	}
 }
 
-// sumsOf returns the matrices of rows that are the sum of two others.
+// sumsOf returns the matrices of rows or slots that are the sum of two others.
 func sumsOf(plan *graph.Plan) map[*graph.Value]bool {
 	sums := map[*graph.Value]bool{}
 	for _, in := range plan.Forward {
@@ -87,7 +87,7 @@ func sumsOf(plan *graph.Plan) map[*graph.Value]bool {
 	}
 	for _, step := range plan.Backward {
 		if step.Add != nil {
-			sums[step.Add.Out] = isRowMatrix(step.Add.Out)
+			sums[step.Add.Out] = isRowMatrix(step.Add.Out) || step.Add.Out.Extent == graph.PerSlot
 		}
 	}
 	return sums

@@ -8,19 +8,17 @@ import (
 	"mastery/internal/engine/graph"
 )
 
-// gather is an EmbeddingBag of one row for each slot, whose loads overlap better than those of a copy for each.
 func (w *worker) gather(op *graph.Instruction) pass {
 	if w.at(op.In[0]).Columns != w.pad(op.Out.Columns()) {
 		return w.gatherUnpadded(op)
 	}
-	room, zeros := w.slotRoom(op.Input), w.vector(op.Out.Columns())
-	picks := kernel.Sparse{Start: counting(room + 1), Entries: slices.Repeat([]sparse.Entry{{Value: 1}}, room+1)}
+	picks := slices.Repeat([]sparse.Entry{{Value: 1}}, w.slotRoom(op.Input))
 	return pass{forward: func() {
 		table, slots := w.at(op.In[0]), w.at(op.Out)
 		for slot, id := range w.batch.Inputs[op.Input].IDs {
-			picks.Entries[slot].ID = id
+			picks[slot].ID = id
 		}
-		w.EmbeddingBag(slots, zeros, picks, table, kernel.NoFloor)
+		w.Gather(slots, picks, table)
 	}}
 }
 

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"mastery/internal/base/checkpoint"
+	"mastery/internal/base/huge"
 	"mastery/internal/base/sparse"
 	"mastery/internal/features"
 )
@@ -99,7 +100,7 @@ func resize(e *features.Encoded, s size) {
 // withLength leaves a little room to spare, since the next shard may be slightly larger.
 func withLength[T any](values []T, n int) []T {
 	if cap(values) < n {
-		return make([]T, n, n+n/8)
+		return huge.Make[T](n, n+n/8)
 	}
 	return values[:n]
 }

@@ -9,6 +9,7 @@ import (
 	"math"
 	"unsafe"
 
+	"mastery/internal/base/huge"
 	"mastery/internal/base/sparse"
 	"mastery/internal/engine/arithmetic"
 )
@@ -26,7 +27,7 @@ type Matrix struct {
 func NewMatrix(rows, columns int) Matrix {
 	const line = 16
 	size := max(rows, 1) * columns
-	data := make([]float32, size+2*line)
+	data := huge.Make[float32](size+2*line, size+2*line)
 	skip := line - int(uintptr(unsafe.Pointer(&data[0]))/4%line)
 	return Matrix{data[skip : skip+size], rows, columns, columns}
 }
@@ -79,6 +80,8 @@ type Set interface {
 	TransposedMatMul(c, start, a, b Matrix)
 	// Transpose sets the leading a.Columns × a.Rows elements of c to aᵀ. Rows may be any number.
 	Transpose(c, a Matrix)
+	// Gather sets c[i] = picks[i].Value·b[picks[i].ID].
+	Gather(c Matrix, picks []sparse.Entry, b Matrix)
 	// EmbeddingBag sets c = max(floor, bias + x·b).
 	EmbeddingBag(c Matrix, bias []float32, x Sparse, b Matrix, floor float32)
 	// Scatter adds xᵀ·b to c, for the b.Rows rows of x.

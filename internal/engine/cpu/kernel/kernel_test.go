@@ -71,6 +71,13 @@ var cases = map[string]func(k Set, in *inputs, rows, columns int){
 	"EmbeddingBag": func(k Set, in *inputs, rows, columns int) {
 		k.EmbeddingBag(in.matrix(rows, columns), in.floats(columns), in.sparse(rows, 7), in.matrix(7, columns), in.floor())
 	},
+	"Gather": func(k Set, in *inputs, rows, columns int) {
+		picks := make([]sparse.Entry, rows)
+		for i := range picks {
+			picks[i] = sparse.Entry{ID: int32(in.IntN(7)), Value: in.Float32()}
+		}
+		k.Gather(in.matrix(rows, columns), picks, in.matrix(7, columns))
+	},
 	"Scatter": func(k Set, in *inputs, rows, columns int) {
 		k.Scatter(in.matrix(7, columns), in.sparse(rows, 7), in.matrix(rows, columns))
 	},

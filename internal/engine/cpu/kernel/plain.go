@@ -3,6 +3,7 @@ package kernel
 import (
 	"math"
 
+	"mastery/internal/base/sparse"
 	"mastery/internal/engine/arithmetic"
 )
 
@@ -50,6 +51,14 @@ func (plain) Transpose(c, a Matrix) {
 	for i := range a.Rows {
 		for j, value := range a.Row(i) {
 			c.Data[j*c.Stride+i] = value
+		}
+	}
+}
+
+func (plain) Gather(c Matrix, picks []sparse.Entry, b Matrix) {
+	for i, pick := range picks[:c.Rows] {
+		for j, value := range b.Row(int(pick.ID))[:c.Columns] {
+			c.Row(i)[j] = pick.Value * value
 		}
 	}
 }

@@ -5,7 +5,8 @@ import "golang.org/x/sys/cpu"
 func vectorSets() (sets []Set) {
 	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL {
 		sets = append(sets, squares{&vector{
-			"avx512", 16, 4, matMulAVX512, transposeEight, embeddingBagAVX512, scatterAVX512, rowDotsAVX512, scaleRowsAVX512, dropoutAVX512,
+			"avx512", 16, 4, matMulAVX512, transposeEight, gatherAVX512, embeddingBagAVX512, scatterAVX512,
+			rowDotsAVX512, scaleRowsAVX512, dropoutAVX512,
 			addAVX512, sigmoidAVX512, reluGradientAVX512, gruCellAVX512, gruCellGradientAVX512, adamAVX512,
 			attentionKernels{
 				timesAVX512, layerNormAVX512, layerNormGradientAVX512,
@@ -15,7 +16,8 @@ func vectorSets() (sets []Set) {
 	}
 	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
 		sets = append(sets, &vector{
-			"avx2", 8, 2, matMulAVX2, transposeEight, embeddingBagAVX2, scatterAVX2, rowDotsAVX2, scaleRowsAVX2, dropoutAVX2,
+			"avx2", 8, 2, matMulAVX2, transposeEight, gatherAVX2, embeddingBagAVX2, scatterAVX2,
+			rowDotsAVX2, scaleRowsAVX2, dropoutAVX2,
 			addAVX2, sigmoidAVX2, reluGradientAVX2, gruCellAVX2, gruCellGradientAVX2, adamAVX2,
 			attentionKernels{
 				timesAVX2, layerNormAVX2, layerNormGradientAVX2,

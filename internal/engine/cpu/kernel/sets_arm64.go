@@ -3,7 +3,8 @@ package kernel
 // Every arm64 processor has NEON.
 func vectorSets() []Set {
 	return []Set{&vector{
-		"neon", 4, 4, matMulNEON, transposeFour, embeddingBagNEON, scatterNEON, rowDotsNEON, scaleRowsNEON, dropoutNEON,
+		"neon", 4, 4, matMulNEON, transposeFour, gatherNEON, embeddingBagNEON, scatterNEON,
+		rowDotsNEON, scaleRowsNEON, dropoutNEON,
 		addNEON, sigmoidNEON, reluGradientNEON, gruCellNEON, gruCellGradientNEON, adamNEON,
 		attentionKernels{
 			timesNEON, layerNormNEON, layerNormGradientNEON,

@@ -6,6 +6,9 @@ package kernel
 func matMulAVX2(c *float32, start *float32, a *float32, b *float32, cStride int, startStride int, aStride int, aStep int, bStride int, tiles int, rows int, vectors int, depth int, floor float32)
 
 //go:noescape
+func gatherAVX2(c *float32, b *float32, entries *int32, cStride int, bStride int, rows int, width int)
+
+//go:noescape
 func embeddingBagAVX2(c *float32, bias *float32, b *float32, start *int32, entries *int32, cStride int, bStride int, rows int, vectors int, floor float32)
 
 //go:noescape
@@ -70,6 +73,9 @@ func writeGradientAVX2(gradient *float32, memory *float32, weights *float32, era
 
 //go:noescape
 func matMulAVX512(c *float32, start *float32, a *float32, b *float32, cStride int, startStride int, aStride int, aStep int, bStride int, tiles int, rows int, vectors int, depth int, floor float32)
+
+//go:noescape
+func gatherAVX512(c *float32, b *float32, entries *int32, cStride int, bStride int, rows int, width int)
 
 //go:noescape
 func embeddingBagAVX512(c *float32, bias *float32, b *float32, start *int32, entries *int32, cStride int, bStride int, rows int, vectors int, floor float32)

@@ -6,6 +6,9 @@ package kernel
 func matMulNEON(c *float32, start *float32, a *float32, b *float32, cStride int, startStride int, aStride int, aStep int, bStride int, tiles int, rows int, vectors int, depth int, floor float32)
 
 //go:noescape
+func gatherNEON(c *float32, b *float32, entries *int32, cStride int, bStride int, rows int, width int)
+
+//go:noescape
 func embeddingBagNEON(c *float32, bias *float32, b *float32, start *int32, entries *int32, cStride int, bStride int, rows int, vectors int, floor float32)
 
 //go:noescape

@@ -5,6 +5,7 @@ package kernel
 import (
 	"unsafe"
 
+	"mastery/internal/base/sparse"
 	"mastery/internal/engine/arithmetic"
 )
 
@@ -20,6 +21,7 @@ type vector struct {
 		tiles, rows, vectors, depth int, floor float32)
 	// transpose takes square blocks, whose side is a vector or eight elements if that is less.
 	transpose    func(c, a *float32, cStride, aStride, blocks int)
+	gather       func(c, b *float32, entries *int32, cStride, bStride, rows, width int)
 	embeddingBag func(c, bias, b *float32, start, entries *int32, cStride, bStride, rows, vectors int, floor float32)
 	scatter      func(c, b *float32, start, entries *int32, cStride, bStride, rows, vectors int)
 
@@ -101,6 +103,12 @@ func (v *vector) Transpose(c, a Matrix) {
 	for i := 0; i < a.Rows; i += block {
 		i := min(i, a.Rows-block) // the last block may overlap the one before
 		v.transpose(c.at(0, i), a.at(i, 0), c.strideBytes(), a.strideBytes(), a.Columns/block)
+	}
+}
+
+func (v *vector) Gather(c Matrix, picks []sparse.Entry, b Matrix) {
+	if c.Rows > 0 {
+		v.gather(&c.Data[0], &b.Data[0], &picks[:c.Rows][0].ID, c.strideBytes(), b.strideBytes(), c.Rows, c.rowBytes())
 	}
 }
 

@@ -782,6 +782,47 @@ l35:
 	VZEROUPPER
 	RET
 
+// func gatherAVX2(c *float32, b *float32, entries *int32, cStride int, bStride int, rows int, width int)
+// Requires: AVX, MMX+
+TEXT ·gatherAVX2(SB), NOSPLIT, $0-56
+	MOVQ c+0(FP), AX
+	MOVQ b+8(FP), CX
+	MOVQ entries+16(FP), DX
+	MOVQ bStride+32(FP), BX
+	MOVQ rows+40(FP), SI
+	MOVQ width+48(FP), DI
+
+l36:
+	XORQ    R8, R8
+	CMPQ    SI, $0x09
+	JL      l37
+	MOVLQSX 64(DX), R8
+	MOVLQSX (DX), R9
+	SUBQ    R9, R8
+	IMULQ   BX, R8
+
+l37:
+	MOVLQSX      (DX), R9
+	VBROADCASTSS 4(DX), Y0
+	IMULQ        BX, R9
+	ADDQ         CX, R9
+	XORQ         R10, R10
+
+l38:
+	PREFETCHT0 (R9)(R8*1)
+	ADDQ       $0x20, R8
+	VMULPS     (R9)(R10*1), Y0, Y1
+	VMOVUPS    Y1, (AX)(R10*1)
+	ADDQ       $0x00000020, R10
+	CMPQ       R10, DI
+	JL         l38
+	ADDQ       $0x08, DX
+	ADDQ       cStride+24(FP), AX
+	DECQ       SI
+	JNZ        l36
+	VZEROUPPER
+	RET
+
 // func embeddingBagAVX2(c *float32, bias *float32, b *float32, start *int32, entries *int32, cStride int, bStride int, rows int, vectors int, floor float32)
 // Requires: AVX, FMA3
 TEXT ·embeddingBagAVX2(SB), NOSPLIT, $0-76
@@ -793,10 +834,10 @@ TEXT ·embeddingBagAVX2(SB), NOSPLIT, $0-76
 	MOVQ         bStride+48(FP), DI
 	VBROADCASTSS floor+72(FP), Y9
 	CMPQ         vectors+64(FP), $0x00000008
-	JNE          l36
+	JNE          l39
 	MOVQ         rows+56(FP), R8
 
-l37:
+l40:
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
@@ -808,9 +849,9 @@ l37:
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
-	JGE     l39
+	JGE     l42
 
-l38:
+l41:
 	MOVLQSX      (SI)(R9*8), R11
 	VBROADCASTSS 4(SI)(R9*8), Y8
 	IMULQ        DI, R11
@@ -825,9 +866,9 @@ l38:
 	VFMADD231PS  224(R11), Y8, Y7
 	INCQ         R9
 	CMPQ         R9, R10
-	JL           l38
+	JL           l41
 
-l39:
+l42:
 	ADDQ    $0x04, BX
 	VMAXPS  Y0, Y9, Y0
 	VMOVUPS Y0, (AX)
@@ -847,16 +888,16 @@ l39:
 	VMOVUPS Y7, 224(AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
-	JNZ     l37
+	JNZ     l40
 	VZEROUPPER
 	RET
 
-l36:
+l39:
 	CMPQ vectors+64(FP), $0x00000007
-	JNE  l40
+	JNE  l43
 	MOVQ rows+56(FP), R8
 
-l41:
+l44:
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
@@ -867,9 +908,9 @@ l41:
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
-	JGE     l43
+	JGE     l46
 
-l42:
+l45:
 	MOVLQSX      (SI)(R9*8), R11
 	VBROADCASTSS 4(SI)(R9*8), Y8
 	IMULQ        DI, R11
@@ -883,9 +924,9 @@ l42:
 	VFMADD231PS  192(R11), Y8, Y6
 	INCQ         R9
 	CMPQ         R9, R10
-	JL           l42
+	JL           l45
 
-l43:
+l46:
 	ADDQ    $0x04, BX
 	VMAXPS  Y0, Y9, Y0
 	VMOVUPS Y0, (AX)
@@ -903,16 +944,16 @@ l43:
 	VMOVUPS Y6, 192(AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
-	JNZ     l41
+	JNZ     l44
 	VZEROUPPER
 	RET
 
-l40:
+l43:
 	CMPQ vectors+64(FP), $0x00000006
-	JNE  l44
+	JNE  l47
 	MOVQ rows+56(FP), R8
 
-l45:
+l48:
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
@@ -922,9 +963,9 @@ l45:
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
-	JGE     l47
+	JGE     l50
 
-l46:
+l49:
 	MOVLQSX      (SI)(R9*8), R11
 	VBROADCASTSS 4(SI)(R9*8), Y8
 	IMULQ        DI, R11
@@ -937,9 +978,9 @@ l46:
 	VFMADD231PS  160(R11), Y8, Y5
 	INCQ         R9
 	CMPQ         R9, R10
-	JL           l46
+	JL           l49
 
-l47:
+l50:
 	ADDQ    $0x04, BX
 	VMAXPS  Y0, Y9, Y0
 	VMOVUPS Y0, (AX)
@@ -955,16 +996,16 @@ l47:
 	VMOVUPS Y5, 160(AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
-	JNZ     l45
+	JNZ     l48
 	VZEROUPPER
 	RET
 
-l44:
+l47:
 	CMPQ vectors+64(FP), $0x00000005
-	JNE  l48
+	JNE  l51
 	MOVQ rows+56(FP), R8
 
-l49:
+l52:
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
@@ -973,9 +1014,9 @@ l49:
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
-	JGE     l51
+	JGE     l54
 
-l50:
+l53:
 	MOVLQSX      (SI)(R9*8), R11
 	VBROADCASTSS 4(SI)(R9*8), Y8
 	IMULQ        DI, R11
@@ -987,9 +1028,9 @@ l50:
 	VFMADD231PS  128(R11), Y8, Y4
 	INCQ         R9
 	CMPQ         R9, R10
-	JL           l50
+	JL           l53
 
-l51:
+l54:
 	ADDQ    $0x04, BX
 	VMAXPS  Y0, Y9, Y0
 	VMOVUPS Y0, (AX)
@@ -1003,16 +1044,16 @@ l51:
 	VMOVUPS Y4, 128(AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
-	JNZ     l49
+	JNZ     l52
 	VZEROUPPER
 	RET
 
-l48:
+l51:
 	CMPQ vectors+64(FP), $0x00000004
-	JNE  l52
+	JNE  l55
 	MOVQ rows+56(FP), R8
 
-l53:
+l56:
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
@@ -1020,9 +1061,9 @@ l53:
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
-	JGE     l55
+	JGE     l58
 
-l54:
+l57:
 	MOVLQSX      (SI)(R9*8), R11
 	VBROADCASTSS 4(SI)(R9*8), Y8
 	IMULQ        DI, R11
@@ -1033,9 +1074,9 @@ l54:
 	VFMADD231PS  96(R11), Y8, Y3
 	INCQ         R9
 	CMPQ         R9, R10
-	JL           l54
+	JL           l57
 
-l55:
+l58:
 	ADDQ    $0x04, BX
 	VMAXPS  Y0, Y9, Y0
 	VMOVUPS Y0, (AX)
@@ -1047,25 +1088,25 @@ l55:
 	VMOVUPS Y3, 96(AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
-	JNZ     l53
+	JNZ     l56
 	VZEROUPPER
 	RET
 
-l52:
+l55:
 	CMPQ vectors+64(FP), $0x00000003
-	JNE  l56
+	JNE  l59
 	MOVQ rows+56(FP), R8
 
-l57:
+l60:
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
-	JGE     l59
+	JGE     l62
 
-l58:
+l61:
 	MOVLQSX      (SI)(R9*8), R11
 	VBROADCASTSS 4(SI)(R9*8), Y8
 	IMULQ        DI, R11
@@ -1075,9 +1116,9 @@ l58:
 	VFMADD231PS  64(R11), Y8, Y2
 	INCQ         R9
 	CMPQ         R9, R10
-	JL           l58
+	JL           l61
 
-l59:
+l62:
 	ADDQ    $0x04, BX
 	VMAXPS  Y0, Y9, Y0
 	VMOVUPS Y0, (AX)
@@ -1087,51 +1128,18 @@ l59:
 	VMOVUPS Y2, 64(AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
-	JNZ     l57
+	JNZ     l60
 	VZEROUPPER
 	RET
 
-l56:
+l59:
 	CMPQ vectors+64(FP), $0x00000002
-	JNE  l60
-	MOVQ rows+56(FP), R8
-
-l61:
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	MOVLQSX (BX), R9
-	MOVLQSX 4(BX), R10
-	CMPQ    R9, R10
-	JGE     l63
-
-l62:
-	MOVLQSX      (SI)(R9*8), R11
-	VBROADCASTSS 4(SI)(R9*8), Y8
-	IMULQ        DI, R11
-	ADDQ         DX, R11
-	VFMADD231PS  (R11), Y8, Y0
-	VFMADD231PS  32(R11), Y8, Y1
-	INCQ         R9
-	CMPQ         R9, R10
-	JL           l62
-
-l63:
-	ADDQ    $0x04, BX
-	VMAXPS  Y0, Y9, Y0
-	VMOVUPS Y0, (AX)
-	VMAXPS  Y1, Y9, Y1
-	VMOVUPS Y1, 32(AX)
-	ADDQ    cStride+40(FP), AX
-	DECQ    R8
-	JNZ     l61
-	VZEROUPPER
-	RET
-
-l60:
+	JNE  l63
 	MOVQ rows+56(FP), R8
 
 l64:
 	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
@@ -1143,6 +1151,7 @@ l65:
 	IMULQ        DI, R11
 	ADDQ         DX, R11
 	VFMADD231PS  (R11), Y8, Y0
+	VFMADD231PS  32(R11), Y8, Y1
 	INCQ         R9
 	CMPQ         R9, R10
 	JL           l65
@@ -1151,9 +1160,41 @@ l66:
 	ADDQ    $0x04, BX
 	VMAXPS  Y0, Y9, Y0
 	VMOVUPS Y0, (AX)
+	VMAXPS  Y1, Y9, Y1
+	VMOVUPS Y1, 32(AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
 	JNZ     l64
+	VZEROUPPER
+	RET
+
+l63:
+	MOVQ rows+56(FP), R8
+
+l67:
+	VMOVUPS (CX), Y0
+	MOVLQSX (BX), R9
+	MOVLQSX 4(BX), R10
+	CMPQ    R9, R10
+	JGE     l69
+
+l68:
+	MOVLQSX      (SI)(R9*8), R11
+	VBROADCASTSS 4(SI)(R9*8), Y8
+	IMULQ        DI, R11
+	ADDQ         DX, R11
+	VFMADD231PS  (R11), Y8, Y0
+	INCQ         R9
+	CMPQ         R9, R10
+	JL           l68
+
+l69:
+	ADDQ    $0x04, BX
+	VMAXPS  Y0, Y9, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    cStride+40(FP), AX
+	DECQ    R8
+	JNZ     l67
 	VZEROUPPER
 	RET
 
@@ -1166,10 +1207,10 @@ TEXT ·scatterAVX2(SB), NOSPLIT, $0-64
 	MOVQ entries+24(FP), BX
 	MOVQ cStride+32(FP), SI
 	CMPQ vectors+56(FP), $0x00000008
-	JNE  l67
+	JNE  l70
 	MOVQ rows+48(FP), DI
 
-l68:
+l71:
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
@@ -1181,9 +1222,9 @@ l68:
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l70
+	JGE     l73
 
-l69:
+l72:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Y8
 	IMULQ        SI, R10
@@ -1214,22 +1255,22 @@ l69:
 	VMOVUPS      Y9, 224(R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l69
+	JL           l72
 
-l70:
+l73:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l68
+	JNZ  l71
 	VZEROUPPER
 	RET
 
-l67:
+l70:
 	CMPQ vectors+56(FP), $0x00000007
-	JNE  l71
+	JNE  l74
 	MOVQ rows+48(FP), DI
 
-l72:
+l75:
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
@@ -1240,9 +1281,9 @@ l72:
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l74
+	JGE     l77
 
-l73:
+l76:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Y8
 	IMULQ        SI, R10
@@ -1270,22 +1311,22 @@ l73:
 	VMOVUPS      Y9, 192(R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l73
+	JL           l76
 
-l74:
+l77:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l72
+	JNZ  l75
 	VZEROUPPER
 	RET
 
-l71:
+l74:
 	CMPQ vectors+56(FP), $0x00000006
-	JNE  l75
+	JNE  l78
 	MOVQ rows+48(FP), DI
 
-l76:
+l79:
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
@@ -1295,9 +1336,9 @@ l76:
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l78
+	JGE     l81
 
-l77:
+l80:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Y8
 	IMULQ        SI, R10
@@ -1322,22 +1363,22 @@ l77:
 	VMOVUPS      Y9, 160(R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l77
+	JL           l80
 
-l78:
+l81:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l76
+	JNZ  l79
 	VZEROUPPER
 	RET
 
-l75:
+l78:
 	CMPQ vectors+56(FP), $0x00000005
-	JNE  l79
+	JNE  l82
 	MOVQ rows+48(FP), DI
 
-l80:
+l83:
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
@@ -1346,9 +1387,9 @@ l80:
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l82
+	JGE     l85
 
-l81:
+l84:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Y8
 	IMULQ        SI, R10
@@ -1370,22 +1411,22 @@ l81:
 	VMOVUPS      Y9, 128(R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l81
+	JL           l84
 
-l82:
+l85:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l80
+	JNZ  l83
 	VZEROUPPER
 	RET
 
-l79:
+l82:
 	CMPQ vectors+56(FP), $0x00000004
-	JNE  l83
+	JNE  l86
 	MOVQ rows+48(FP), DI
 
-l84:
+l87:
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
@@ -1393,9 +1434,9 @@ l84:
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l86
+	JGE     l89
 
-l85:
+l88:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Y8
 	IMULQ        SI, R10
@@ -1414,31 +1455,31 @@ l85:
 	VMOVUPS      Y9, 96(R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l85
+	JL           l88
 
-l86:
+l89:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l84
+	JNZ  l87
 	VZEROUPPER
 	RET
 
-l83:
+l86:
 	CMPQ vectors+56(FP), $0x00000003
-	JNE  l87
+	JNE  l90
 	MOVQ rows+48(FP), DI
 
-l88:
+l91:
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l90
+	JGE     l93
 
-l89:
+l92:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Y8
 	IMULQ        SI, R10
@@ -1454,57 +1495,24 @@ l89:
 	VMOVUPS      Y9, 64(R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l89
-
-l90:
-	ADDQ $0x04, DX
-	ADDQ bStride+40(FP), CX
-	DECQ DI
-	JNZ  l88
-	VZEROUPPER
-	RET
-
-l87:
-	CMPQ vectors+56(FP), $0x00000002
-	JNE  l91
-	MOVQ rows+48(FP), DI
-
-l92:
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	MOVLQSX (DX), R8
-	MOVLQSX 4(DX), R9
-	CMPQ    R8, R9
-	JGE     l94
+	JL           l92
 
 l93:
-	MOVLQSX      (BX)(R8*8), R10
-	VBROADCASTSS 4(BX)(R8*8), Y8
-	IMULQ        SI, R10
-	ADDQ         AX, R10
-	VMOVUPS      (R10), Y9
-	VFMADD231PS  Y0, Y8, Y9
-	VMOVUPS      Y9, (R10)
-	VMOVUPS      32(R10), Y9
-	VFMADD231PS  Y1, Y8, Y9
-	VMOVUPS      Y9, 32(R10)
-	INCQ         R8
-	CMPQ         R8, R9
-	JL           l93
-
-l94:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l92
+	JNZ  l91
 	VZEROUPPER
 	RET
 
-l91:
+l90:
+	CMPQ vectors+56(FP), $0x00000002
+	JNE  l94
 	MOVQ rows+48(FP), DI
 
 l95:
 	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
@@ -1518,6 +1526,9 @@ l96:
 	VMOVUPS      (R10), Y9
 	VFMADD231PS  Y0, Y8, Y9
 	VMOVUPS      Y9, (R10)
+	VMOVUPS      32(R10), Y9
+	VFMADD231PS  Y1, Y8, Y9
+	VMOVUPS      Y9, 32(R10)
 	INCQ         R8
 	CMPQ         R8, R9
 	JL           l96
@@ -1527,6 +1538,36 @@ l97:
 	ADDQ bStride+40(FP), CX
 	DECQ DI
 	JNZ  l95
+	VZEROUPPER
+	RET
+
+l94:
+	MOVQ rows+48(FP), DI
+
+l98:
+	VMOVUPS (CX), Y0
+	MOVLQSX (DX), R8
+	MOVLQSX 4(DX), R9
+	CMPQ    R8, R9
+	JGE     l100
+
+l99:
+	MOVLQSX      (BX)(R8*8), R10
+	VBROADCASTSS 4(BX)(R8*8), Y8
+	IMULQ        SI, R10
+	ADDQ         AX, R10
+	VMOVUPS      (R10), Y9
+	VFMADD231PS  Y0, Y8, Y9
+	VMOVUPS      Y9, (R10)
+	INCQ         R8
+	CMPQ         R8, R9
+	JL           l99
+
+l100:
+	ADDQ $0x04, DX
+	ADDQ bStride+40(FP), CX
+	DECQ DI
+	JNZ  l98
 	VZEROUPPER
 	RET
 
@@ -1540,17 +1581,17 @@ TEXT ·rowDotsAVX2(SB), NOSPLIT, $0-64
 	MOVQ width+56(FP), SI
 	MOVQ rows+48(FP), DI
 
-l98:
+l101:
 	VXORPS X0, X0, X0
 	XORQ   R8, R8
 
-l99:
+l102:
 	VMOVUPS      (CX)(R8*1), Y1
 	VMULPS       (DX)(R8*1), Y1, Y1
 	VFMADD231PS  (BX)(R8*1), Y1, Y0
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, SI
-	JL           l99
+	JL           l102
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X1, X0, X0
 	VMOVHLPS     X0, X0, X1
@@ -1562,7 +1603,7 @@ l99:
 	ADDQ         aStride+32(FP), CX
 	ADDQ         bStride+40(FP), DX
 	DECQ         DI
-	JNZ          l98
+	JNZ          l101
 	VZEROUPPER
 	RET
 
@@ -1577,11 +1618,11 @@ TEXT ·scaleRowsAVX2(SB), NOSPLIT, $0-72
 	MOVQ width+64(FP), DI
 	MOVQ rows+56(FP), R8
 
-l100:
+l103:
 	VBROADCASTSS (CX), Y0
 	XORQ         R9, R9
 
-l101:
+l104:
 	VMOVUPS     (DX)(R9*1), Y1
 	VMOVUPS     (SI)(R9*1), Y2
 	VFMADD231PS (BX)(R9*1), Y1, Y2
@@ -1589,12 +1630,12 @@ l101:
 	VMOVUPS     Y2, (AX)(R9*1)
 	ADDQ        $0x00000020, R9
 	CMPQ        R9, DI
-	JL          l101
+	JL          l104
 	ADDQ        $0x04, CX
 	ADDQ        cStride+40(FP), AX
 	ADDQ        aStride+48(FP), DX
 	DECQ        R8
-	JNZ         l100
+	JNZ         l103
 	VZEROUPPER
 	RET
 
@@ -1626,12 +1667,12 @@ TEXT ·dropoutAVX2(SB), NOSPLIT, $0-68
 	VBROADCASTSS scale+64(FP), Y2
 	MOVQ         rows+40(FP), SI
 
-l102:
+l105:
 	VPBROADCASTD (DX), Y3
 	VPADDD       Y0, Y3, Y3
 	XORQ         DI, DI
 
-l103:
+l106:
 	VPSRLD   $0x10, Y3, Y5
 	VXORPS   Y5, Y3, Y4
 	VPMULLD  all85ebca6b<>+0(SB), Y4, Y4
@@ -1648,12 +1689,12 @@ l103:
 	VPADDD   all00000008<>+0(SB), Y3, Y3
 	ADDQ     $0x00000020, DI
 	CMPQ     DI, BX
-	JL       l103
+	JL       l106
 	ADDQ     $0x04, DX
 	ADDQ     cStride+24(FP), AX
 	ADDQ     aStride+32(FP), CX
 	DECQ     SI
-	JNZ      l102
+	JNZ      l105
 	VZEROUPPER
 	RET
 
@@ -1706,13 +1747,13 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-32
 	MOVQ width+24(FP), BX
 	XORQ SI, SI
 
-l104:
+l107:
 	VMOVUPS (CX)(SI*1), Y0
 	VADDPS  (DX)(SI*1), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*1)
 	ADDQ    $0x00000020, SI
 	CMPQ    SI, BX
-	JL      l104
+	JL      l107
 	VZEROUPPER
 	RET
 
@@ -1723,7 +1764,7 @@ TEXT ·sigmoidAVX2(SB), NOSPLIT, $0-16
 	MOVQ width+8(FP), CX
 	XORQ DX, DX
 
-l105:
+l108:
 	VMOVUPS     (AX)(DX*1), Y0
 	VMOVUPS     allc2a00000<>+0(SB), Y14
 	VMAXPS      Y0, Y14, Y0
@@ -1748,7 +1789,7 @@ l105:
 	VMOVUPS     Y0, (AX)(DX*1)
 	ADDQ        $0x00000020, DX
 	CMPQ        DX, CX
-	JL          l105
+	JL          l108
 	VZEROUPPER
 	RET
 
@@ -1862,7 +1903,7 @@ TEXT ·reluGradientAVX2(SB), NOSPLIT, $0-28
 	MOVQ         width+16(FP), DX
 	XORQ         BX, BX
 
-l106:
+l109:
 	VMOVUPS  (AX)(BX*1), Y2
 	VMULPS   (CX)(BX*1), Y1, Y3
 	VPCMPGTD Y0, Y2, Y2
@@ -1870,7 +1911,7 @@ l106:
 	VMOVUPS  Y3, (AX)(BX*1)
 	ADDQ     $0x00000020, BX
 	CMPQ     BX, DX
-	JL       l106
+	JL       l109
 	VZEROUPPER
 	RET
 
@@ -1887,10 +1928,10 @@ TEXT ·gruCellAVX2(SB), NOSPLIT, $0-48
 	MOVQ BX, R9
 	MOVQ rows+32(FP), R10
 
-l107:
+l110:
 	XORQ R11, R11
 
-l108:
+l111:
 	VMOVUPS     (R8)(R11*1), Y0
 	VADDPS      (R9)(R11*1), Y0, Y0
 	VMOVUPS     allc2a00000<>+0(SB), Y14
@@ -1916,22 +1957,22 @@ l108:
 	VMOVUPS     Y0, (R8)(R11*1)
 	ADDQ        $0x00000020, R11
 	CMPQ        R11, DI
-	JL          l108
+	JL          l111
 	LEAQ        (R8)(SI*4), R8
 	ADDQ        DI, R9
 	ADDQ        SI, R9
 	DECQ        R10
-	JNZ         l107
+	JNZ         l110
 	MOVQ        rows+32(FP), R8
 
-l109:
+l112:
 	LEAQ (DX)(SI*1), R9
 	LEAQ (R9)(SI*1), R10
 	LEAQ (R10)(SI*1), R11
 	ADDQ DI, BX
 	XORQ R12, R12
 
-l110:
+l113:
 	VMOVUPS     (BX)(R12*1), Y2
 	VMOVUPS     (R10)(R12*1), Y1
 	VMOVUPS     Y2, (R10)(R12*1)
@@ -1966,13 +2007,13 @@ l110:
 	VMOVUPS     Y0, (AX)(R12*1)
 	ADDQ        $0x00000020, R12
 	CMPQ        R12, SI
-	JL          l110
+	JL          l113
 	LEAQ        (R11)(SI*1), DX
 	ADDQ        SI, BX
 	ADDQ        SI, CX
 	ADDQ        SI, AX
 	DECQ        R8
-	JNZ         l109
+	JNZ         l112
 	VZEROUPPER
 	RET
 
@@ -1999,13 +2040,13 @@ TEXT ·gruCellGradientAVX2(SB), NOSPLIT, $0-48
 	VMOVUPS all41200000<>+0(SB), Y2
 	MOVQ    rows+32(FP), DI
 
-l111:
+l114:
 	LEAQ (BX)(SI*1), R8
 	LEAQ (R8)(SI*1), R9
 	LEAQ (R9)(SI*1), R10
 	XORQ R11, R11
 
-l112:
+l115:
 	VMOVUPS      (AX)(R11*1), Y3
 	VADDPS       (CX)(R11*1), Y3, Y3
 	VMAXPS       Y3, Y1, Y3
@@ -2033,13 +2074,13 @@ l112:
 	VMOVUPS      Y8, (BX)(R11*1)
 	ADDQ         $0x00000020, R11
 	CMPQ         R11, SI
-	JL           l112
+	JL           l115
 	LEAQ         (R10)(SI*1), BX
 	ADDQ         SI, AX
 	ADDQ         SI, CX
 	ADDQ         SI, DX
 	DECQ         DI
-	JNZ          l111
+	JNZ          l114
 	VZEROUPPER
 	RET
 
@@ -2064,7 +2105,7 @@ DATA all41200000<>+56(SB)/8, $0x4120000041200000
 GLOBL all41200000<>(SB), RODATA|NOPTR, $64
 
 // func adamAVX2(value *float32, mean *float32, square *float32, gradient *float32, shares *float32, l2 *float32, ids *int32, stride int, gradientStride int, rows int, width int, rate float32)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·adamAVX2(SB), NOSPLIT, $0-92
 	MOVQ         gradient+24(FP), AX
 	MOVQ         shares+32(FP), CX
@@ -2079,42 +2120,55 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-92
 	VMOVUPS      all322bcc77<>+0(SB), Y10
 	MOVQ         rows+72(FP), DI
 
-l113:
-	MOVLQSX      (BX), R8
-	IMULQ        stride+56(FP), R8
-	MOVQ         value+0(FP), R9
-	MOVQ         mean+8(FP), R10
-	MOVQ         square+16(FP), R11
-	ADDQ         R8, R9
-	ADDQ         R8, R10
-	ADDQ         R8, R11
-	VBROADCASTSS (CX), Y1
-	XORQ         R8, R8
+l116:
+	XORQ    R8, R8
+	CMPQ    DI, $0x09
+	JL      l117
+	MOVLQSX 32(BX), R8
+	MOVLQSX (BX), R9
+	SUBQ    R9, R8
+	IMULQ   stride+56(FP), R8
 
-l114:
-	VMOVUPS      (R9)(R8*1), Y3
-	VMULPS       (DX)(R8*1), Y1, Y2
-	VFMADD213PS  (AX)(R8*1), Y3, Y2
-	VMULPS       (R10)(R8*1), Y6, Y4
+l117:
+	MOVLQSX      (BX), R9
+	IMULQ        stride+56(FP), R9
+	MOVQ         value+0(FP), R10
+	MOVQ         mean+8(FP), R11
+	MOVQ         square+16(FP), R12
+	ADDQ         R9, R10
+	ADDQ         R9, R11
+	ADDQ         R9, R12
+	VBROADCASTSS (CX), Y1
+	XORQ         R9, R9
+
+l118:
+	PREFETCHT0   (R10)(R8*1)
+	PREFETCHT0   (R11)(R8*1)
+	PREFETCHT0   (R12)(R8*1)
+	ADDQ         $0x20, R8
+	VMOVUPS      (R10)(R9*1), Y3
+	VMULPS       (DX)(R9*1), Y1, Y2
+	VFMADD213PS  (AX)(R9*1), Y3, Y2
+	VMULPS       (R11)(R9*1), Y6, Y4
 	VFMADD231PS  Y2, Y7, Y4
-	VMOVUPS      Y4, (R10)(R8*1)
+	VMOVUPS      Y4, (R11)(R9*1)
 	VMULPS       Y2, Y2, Y2
-	VMULPS       (R11)(R8*1), Y8, Y5
+	VMULPS       (R12)(R9*1), Y8, Y5
 	VFMADD231PS  Y2, Y9, Y5
-	VMOVUPS      Y5, (R11)(R8*1)
+	VMOVUPS      Y5, (R12)(R9*1)
 	VSQRTPS      Y5, Y5
 	VADDPS       Y10, Y5, Y5
 	VDIVPS       Y5, Y4, Y4
 	VFNMADD231PS Y4, Y0, Y3
-	VMOVUPS      Y3, (R9)(R8*1)
-	ADDQ         $0x00000020, R8
-	CMPQ         R8, SI
-	JL           l114
+	VMOVUPS      Y3, (R10)(R9*1)
+	ADDQ         $0x00000020, R9
+	CMPQ         R9, SI
+	JL           l118
 	ADDQ         $0x04, BX
 	ADDQ         $0x04, CX
 	ADDQ         gradientStride+64(FP), AX
 	DECQ         DI
-	JNZ          l113
+	JNZ          l116
 	VZEROUPPER
 	RET
 
@@ -2177,21 +2231,21 @@ TEXT ·timesAVX2(SB), NOSPLIT, $0-64
 	MOVQ width+56(FP), BX
 	MOVQ rows+48(FP), SI
 
-l115:
+l119:
 	XORQ DI, DI
 
-l116:
+l120:
 	VMOVUPS (CX)(DI*1), Y0
 	VMULPS  (DX)(DI*1), Y0, Y0
 	VMOVUPS Y0, (AX)(DI*1)
 	ADDQ    $0x00000020, DI
 	CMPQ    DI, BX
-	JL      l116
+	JL      l120
 	ADDQ    cStride+24(FP), AX
 	ADDQ    aStride+32(FP), CX
 	ADDQ    bStride+40(FP), DX
 	DECQ    SI
-	JNZ     l115
+	JNZ     l119
 	VZEROUPPER
 	RET
 
@@ -2205,15 +2259,15 @@ TEXT ·layerNormAVX2(SB), NOSPLIT, $0-84
 	MOVQ         moments+40(FP), BX
 	MOVQ         rows+64(FP), SI
 
-l117:
+l121:
 	VXORPS Y0, Y0, Y0
 	XORQ   DI, DI
 
-l118:
+l122:
 	VADDPS     (DX)(DI*1), Y0, Y0
 	ADDQ       $0x00000020, DI
 	CMPQ       DI, AX
-	JL         l118
+	JL         l122
 	VPERM2F128 $0x01, Y0, Y0, Y15
 	VADDPS     Y15, Y0, Y0
 	VPERMILPS  $0x4e, Y0, Y15
@@ -2225,23 +2279,23 @@ l118:
 	ADDQ       aStride+56(FP), DX
 	ADDQ       $0x08, BX
 	DECQ       SI
-	JNZ        l117
+	JNZ        l121
 	MOVQ       a+8(FP), DX
 	MOVQ       moments+40(FP), BX
 	MOVQ       rows+64(FP), SI
 
-l119:
+l123:
 	VXORPS       Y0, Y0, Y0
 	VBROADCASTSS (BX), Y1
 	XORQ         DI, DI
 
-l120:
+l124:
 	VSUBPS      (DX)(DI*1), Y1, Y4
 	VMULPS      (CX)(DI*1), Y4, Y4
 	VFMADD231PS Y4, Y4, Y0
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, AX
-	JL          l120
+	JL          l124
 	VPERM2F128  $0x01, Y0, Y0, Y15
 	VADDPS      Y15, Y0, Y0
 	VPERMILPS   $0x4e, Y0, Y15
@@ -2256,7 +2310,7 @@ l120:
 	ADDQ        aStride+56(FP), DX
 	ADDQ        $0x08, BX
 	DECQ        SI
-	JNZ         l119
+	JNZ         l123
 	MOVQ        c+0(FP), CX
 	MOVQ        gain+16(FP), DX
 	MOVQ        bias+24(FP), BX
@@ -2264,12 +2318,12 @@ l120:
 	MOVQ        moments+40(FP), DI
 	MOVQ        rows+64(FP), R8
 
-l121:
+l125:
 	VBROADCASTSS (DI), Y1
 	VBROADCASTSS 4(DI), Y2
 	XORQ         R9, R9
 
-l122:
+l126:
 	VMOVUPS     (SI)(R9*1), Y4
 	VSUBPS      Y1, Y4, Y4
 	VMULPS      (DX)(R9*1), Y4, Y4
@@ -2277,12 +2331,12 @@ l122:
 	VMOVUPS     Y4, (CX)(R9*1)
 	ADDQ        $0x00000020, R9
 	CMPQ        R9, AX
-	JL          l122
+	JL          l126
 	ADDQ        cStride+48(FP), CX
 	ADDQ        aStride+56(FP), SI
 	ADDQ        $0x08, DI
 	DECQ        R8
-	JNZ         l121
+	JNZ         l125
 	VZEROUPPER
 	RET
 
@@ -2311,14 +2365,14 @@ TEXT ·layerNormGradientAVX2(SB), NOSPLIT, $0-92
 	VBROADCASTSS share+88(FP), Y4
 	MOVQ         rows+72(FP), R11
 
-l123:
+l127:
 	VBROADCASTSS (DI), Y2
 	VBROADCASTSS 4(DI), Y3
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	XORQ         R12, R12
 
-l124:
+l128:
 	VMOVUPS     (DX)(R12*1), Y5
 	VSUBPS      Y2, Y5, Y5
 	VMULPS      Y3, Y5, Y5
@@ -2334,7 +2388,7 @@ l124:
 	VFMADD231PS Y5, Y6, Y1
 	ADDQ        $0x00000020, R12
 	CMPQ        R12, R10
-	JL          l124
+	JL          l128
 	VPERM2F128  $0x01, Y0, Y0, Y15
 	VADDPS      Y15, Y0, Y0
 	VPERMILPS   $0x4e, Y0, Y15
@@ -2351,7 +2405,7 @@ l124:
 	VMULPS      Y4, Y1, Y1
 	XORQ        R12, R12
 
-l125:
+l129:
 	VMOVUPS      (DX)(R12*1), Y5
 	VSUBPS       Y2, Y5, Y5
 	VMULPS       Y3, Y5, Y5
@@ -2363,13 +2417,13 @@ l125:
 	VMOVUPS      Y6, (AX)(R12*1)
 	ADDQ         $0x00000020, R12
 	CMPQ         R12, R10
-	JL           l125
+	JL           l129
 	ADDQ         stride+64(FP), AX
 	ADDQ         stride+64(FP), CX
 	ADDQ         stride+64(FP), DX
 	ADDQ         $0x08, DI
 	DECQ         R11
-	JNZ          l123
+	JNZ          l127
 	VZEROUPPER
 	RET
 
@@ -2383,7 +2437,7 @@ TEXT ·maskAVX2(SB), NOSPLIT, $0-52
 	MOVQ    width+40(FP), BX
 	XORQ    SI, SI
 
-l126:
+l130:
 	VBROADCASTSS first+48(FP), Y0
 	VMOVUPS      (CX)(SI*1), Y1
 	VMOVUPS      (DX)(SI*1), Y2
@@ -2391,7 +2445,7 @@ l126:
 	MOVQ         stride+24(FP), R8
 	MOVQ         rows+32(FP), R9
 
-l127:
+l131:
 	VCMPPS    $0x01, Y1, Y0, Y4
 	VCMPPS    $0x00, Y2, Y0, Y5
 	VORPS     Y4, Y5, Y4
@@ -2400,10 +2454,10 @@ l127:
 	VADDPS    all3f800000<>+0(SB), Y0, Y0
 	ADDQ      R8, DI
 	DECQ      R9
-	JNZ       l127
+	JNZ       l131
 	ADDQ      $0x00000020, SI
 	CMPQ      SI, BX
-	JL        l126
+	JL        l130
 	VZEROUPPER
 	RET
 
@@ -2427,7 +2481,7 @@ TEXT ·powersAVX2(SB), NOSPLIT, $0-56
 	MOVQ width+48(FP), SI
 	XORQ DI, DI
 
-l128:
+l132:
 	VMOVUPS alle0ad78ec<>+0(SB), Y0
 	VMOVUPS alle0ad78ec<>+0(SB), Y1
 	VMOVUPS alle0ad78ec<>+0(SB), Y2
@@ -2437,26 +2491,26 @@ l128:
 	MOVQ    rows+40(FP), R10
 	ADDQ    CX, R8
 
-l129:
+l133:
 	VMAXPS (R8), Y0, Y0
 	ADDQ   R9, R8
 	DECQ   R10
-	JZ     l130
+	JZ     l134
 	VMAXPS (R8), Y1, Y1
 	ADDQ   R9, R8
 	DECQ   R10
-	JZ     l130
+	JZ     l134
 	VMAXPS (R8), Y2, Y2
 	ADDQ   R9, R8
 	DECQ   R10
-	JZ     l130
+	JZ     l134
 	VMAXPS (R8), Y3, Y3
 	ADDQ   R9, R8
 	DECQ   R10
-	JZ     l130
-	JMP    l129
+	JZ     l134
+	JMP    l133
 
-l130:
+l134:
 	VMAXPS  Y2, Y3, Y2
 	VMAXPS  Y1, Y0, Y0
 	VMAXPS  Y2, Y0, Y0
@@ -2466,7 +2520,7 @@ l130:
 	MOVQ    stride+32(FP), R9
 	MOVQ    rows+40(FP), R10
 
-l131:
+l135:
 	VMOVUPS     (CX)(R8*1), Y2
 	VSUBPS      Y0, Y2, Y2
 	VMOVUPS     allc2fe0000<>+0(SB), Y15
@@ -2487,7 +2541,7 @@ l131:
 	VADDPS      Y2, Y1, Y1
 	ADDQ        R9, R8
 	DECQ        R10
-	JNZ         l131
+	JNZ         l135
 	VMOVUPS     all3f000000<>+0(SB), Y2
 	VMAXPS      Y1, Y2, Y1
 	VMOVUPS     all3f800000<>+0(SB), Y2
@@ -2495,7 +2549,7 @@ l131:
 	VMOVUPS     Y2, (BX)(DI*1)
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, SI
-	JL          l128
+	JL          l132
 	VZEROUPPER
 	RET
 
@@ -2610,7 +2664,7 @@ TEXT ·softmaxGradientAVX2(SB), NOSPLIT, $0-64
 	MOVQ width+56(FP), DI
 	XORQ R8, R8
 
-l132:
+l136:
 	VMOVUPS (DX)(R8*1), Y0
 	VMOVUPS (BX)(R8*1), Y1
 	VMOVUPS (SI)(R8*1), Y2
@@ -2618,7 +2672,7 @@ l132:
 	MOVQ    stride+40(FP), R10
 	MOVQ    rows+48(FP), R11
 
-l133:
+l137:
 	VMOVUPS     (AX)(R9*1), Y3
 	VSUBPS      Y0, Y3, Y3
 	VMOVUPS     allc2fe0000<>+0(SB), Y15
@@ -2643,10 +2697,10 @@ l133:
 	VMOVUPS     Y4, (CX)(R9*1)
 	ADDQ        R10, R9
 	DECQ        R11
-	JNZ         l133
+	JNZ         l137
 	ADDQ        $0x00000020, R8
 	CMPQ        R8, DI
-	JL          l132
+	JL          l136
 	VZEROUPPER
 	RET
 
@@ -2664,7 +2718,7 @@ TEXT ·decayAVX2(SB), NOSPLIT, $0-72
 	MOVQ         width+56(FP), DI
 	XORQ         R8, R8
 
-l134:
+l138:
 	VBROADCASTSS last+64(FP), Y7
 	VMOVUPS      (BX)(R8*1), Y0
 	VSUBPS       Y7, Y0, Y0
@@ -2674,7 +2728,7 @@ l134:
 	MOVQ         stride+40(FP), R10
 	MOVQ         rows+48(FP), R11
 
-l135:
+l139:
 	VMAXPS      Y0, Y5, Y6
 	VMULPS      Y1, Y6, Y6
 	VSQRTPS     Y6, Y6
@@ -2705,10 +2759,10 @@ l135:
 	VMOVUPS     Y7, (DX)(R9*1)
 	ADDQ        R10, R9
 	DECQ        R11
-	JNZ         l135
+	JNZ         l139
 	ADDQ        $0x00000020, R8
 	CMPQ        R8, DI
-	JL          l134
+	JL          l138
 	VZEROUPPER
 	RET
 
@@ -2732,24 +2786,24 @@ TEXT ·decayGradientAVX2(SB), NOSPLIT, $0-56
 	MOVQ width+48(FP), SI
 	XORQ DI, DI
 
-l136:
+l140:
 	VXORPS Y0, Y0, Y0
 	MOVQ   DI, R8
 	MOVQ   stride+32(FP), R9
 	MOVQ   rows+40(FP), R10
 
-l137:
+l141:
 	VMOVUPS     (AX)(R8*1), Y1
 	VFMADD231PS (DX)(R8*1), Y1, Y0
 	VMULPS      (CX)(R8*1), Y1, Y1
 	VMOVUPS     Y1, (AX)(R8*1)
 	ADDQ        R9, R8
 	DECQ        R10
-	JNZ         l137
+	JNZ         l141
 	VMOVUPS     Y0, (BX)(DI*1)
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, SI
-	JL          l136
+	JL          l140
 	VZEROUPPER
 	RET
 
@@ -2764,11 +2818,11 @@ TEXT ·writeAVX2(SB), NOSPLIT, $0-56
 	MOVQ width+48(FP), DI
 	MOVQ rows+40(FP), R8
 
-l138:
+l142:
 	VBROADCASTSS (DX), Y0
 	XORQ         R9, R9
 
-l139:
+l143:
 	VMOVUPS      (CX)(R9*1), Y1
 	VMOVUPS      (SI)(R9*1), Y2
 	VFNMADD231PS (BX)(R9*1), Y1, Y2
@@ -2776,12 +2830,12 @@ l139:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, DI
-	JL           l139
+	JL           l143
 	ADDQ         $0x04, DX
 	ADDQ         DI, AX
 	ADDQ         DI, CX
 	DECQ         R8
-	JNZ          l138
+	JNZ          l142
 	VZEROUPPER
 	RET
 
@@ -2799,12 +2853,12 @@ TEXT ·writeGradientAVX2(SB), NOSPLIT, $0-80
 	MOVQ width+72(FP), R10
 	MOVQ rows+64(FP), R11
 
-l140:
+l144:
 	VBROADCASTSS (DX), Y1
 	VXORPS       Y0, Y0, Y0
 	XORQ         R12, R12
 
-l141:
+l145:
 	VMOVUPS      (CX)(R12*1), Y2
 	VMOVUPS      (AX)(R12*1), Y3
 	VMOVUPS      (BX)(R12*1), Y5
@@ -2820,7 +2874,7 @@ l141:
 	VMOVUPS      Y3, (AX)(R12*1)
 	ADDQ         $0x00000020, R12
 	CMPQ         R12, R10
-	JL           l141
+	JL           l145
 	VPERM2F128   $0x01, Y0, Y0, Y15
 	VADDPS       Y15, Y0, Y0
 	VPERMILPS    $0x4e, Y0, Y15
@@ -2834,7 +2888,7 @@ l141:
 	ADDQ         R10, AX
 	ADDQ         R10, CX
 	DECQ         R11
-	JNZ          l140
+	JNZ          l144
 	VZEROUPPER
 	RET
 
@@ -2842,9 +2896,9 @@ l141:
 // Requires: AVX, AVX512F
 TEXT ·matMulAVX512(SB), NOSPLIT, $0-108
 	CMPQ vectors+88(FP), $0x00000004
-	JNE  l142
+	JNE  l146
 	CMPQ rows+80(FP), $0x00000006
-	JNE  l143
+	JNE  l147
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -2853,7 +2907,7 @@ TEXT ·matMulAVX512(SB), NOSPLIT, $0-108
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l144:
+l148:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -2890,7 +2944,7 @@ l144:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l145:
+l149:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -2929,7 +2983,7 @@ l145:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l145
+	JNZ          l149
 	VBROADCASTSS floor+104(FP), Z28
 	VMAXPS       Z0, Z28, Z0
 	VMOVUPS      Z0, (AX)
@@ -2992,13 +3046,13 @@ l145:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l144
+	JNZ          l148
 	VZEROUPPER
 	RET
 
-l143:
+l147:
 	CMPQ rows+80(FP), $0x00000005
-	JNE  l146
+	JNE  l150
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3007,7 +3061,7 @@ l143:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l147:
+l151:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3039,7 +3093,7 @@ l147:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l148:
+l152:
 	VMOVUPS      (R11), Z20
 	VMOVUPS      64(R11), Z21
 	VMOVUPS      128(R11), Z22
@@ -3073,7 +3127,7 @@ l148:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l148
+	JNZ          l152
 	VBROADCASTSS floor+104(FP), Z24
 	VMAXPS       Z0, Z24, Z0
 	VMOVUPS      Z0, (AX)
@@ -3126,13 +3180,13 @@ l148:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l147
+	JNZ          l151
 	VZEROUPPER
 	RET
 
-l146:
+l150:
 	CMPQ rows+80(FP), $0x00000004
-	JNE  l149
+	JNE  l153
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3141,7 +3195,7 @@ l146:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l150:
+l154:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3168,7 +3222,7 @@ l150:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l151:
+l155:
 	VMOVUPS      (R11), Z16
 	VMOVUPS      64(R11), Z17
 	VMOVUPS      128(R11), Z18
@@ -3197,7 +3251,7 @@ l151:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l151
+	JNZ          l155
 	VBROADCASTSS floor+104(FP), Z20
 	VMAXPS       Z0, Z20, Z0
 	VMOVUPS      Z0, (AX)
@@ -3240,13 +3294,13 @@ l151:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l150
+	JNZ          l154
 	VZEROUPPER
 	RET
 
-l149:
+l153:
 	CMPQ rows+80(FP), $0x00000003
-	JNE  l152
+	JNE  l156
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3255,7 +3309,7 @@ l149:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l153:
+l157:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3275,7 +3329,7 @@ l153:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l154:
+l158:
 	VMOVUPS      (R10), Z12
 	VMOVUPS      64(R10), Z13
 	VMOVUPS      128(R10), Z14
@@ -3298,7 +3352,7 @@ l154:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l154
+	JNZ          l158
 	VBROADCASTSS floor+104(FP), Z16
 	VMAXPS       Z0, Z16, Z0
 	VMOVUPS      Z0, (AX)
@@ -3331,13 +3385,13 @@ l154:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l153
+	JNZ          l157
 	VZEROUPPER
 	RET
 
-l152:
+l156:
 	CMPQ rows+80(FP), $0x00000002
-	JNE  l155
+	JNE  l159
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3346,7 +3400,7 @@ l152:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l156:
+l160:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3361,7 +3415,7 @@ l156:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l157:
+l161:
 	VMOVUPS      (R10), Z8
 	VMOVUPS      64(R10), Z9
 	VMOVUPS      128(R10), Z10
@@ -3379,7 +3433,7 @@ l157:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l157
+	JNZ          l161
 	VBROADCASTSS floor+104(FP), Z12
 	VMAXPS       Z0, Z12, Z0
 	VMOVUPS      Z0, (AX)
@@ -3402,11 +3456,11 @@ l157:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l156
+	JNZ          l160
 	VZEROUPPER
 	RET
 
-l155:
+l159:
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3415,7 +3469,7 @@ l155:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l158:
+l162:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3425,7 +3479,7 @@ l158:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l159:
+l163:
 	VMOVUPS      (R10), Z4
 	VMOVUPS      64(R10), Z5
 	VMOVUPS      128(R10), Z6
@@ -3438,7 +3492,7 @@ l159:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l159
+	JNZ          l163
 	VBROADCASTSS floor+104(FP), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMOVUPS      Z0, (AX)
@@ -3451,15 +3505,15 @@ l159:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l158
+	JNZ          l162
 	VZEROUPPER
 	RET
 
-l142:
+l146:
 	CMPQ vectors+88(FP), $0x00000003
-	JNE  l160
+	JNE  l164
 	CMPQ rows+80(FP), $0x00000006
-	JNE  l161
+	JNE  l165
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3468,7 +3522,7 @@ l142:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l162:
+l166:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3499,7 +3553,7 @@ l162:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l163:
+l167:
 	VMOVUPS      (R11), Z18
 	VMOVUPS      64(R11), Z19
 	VMOVUPS      128(R11), Z20
@@ -3531,7 +3585,7 @@ l163:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l163
+	JNZ          l167
 	VBROADCASTSS floor+104(FP), Z21
 	VMAXPS       Z0, Z21, Z0
 	VMOVUPS      Z0, (AX)
@@ -3582,13 +3636,13 @@ l163:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l162
+	JNZ          l166
 	VZEROUPPER
 	RET
 
-l161:
+l165:
 	CMPQ rows+80(FP), $0x00000005
-	JNE  l164
+	JNE  l168
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3597,7 +3651,7 @@ l161:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l165:
+l169:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3624,7 +3678,7 @@ l165:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l166:
+l170:
 	VMOVUPS      (R11), Z15
 	VMOVUPS      64(R11), Z16
 	VMOVUPS      128(R11), Z17
@@ -3652,7 +3706,7 @@ l166:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l166
+	JNZ          l170
 	VBROADCASTSS floor+104(FP), Z18
 	VMAXPS       Z0, Z18, Z0
 	VMOVUPS      Z0, (AX)
@@ -3695,13 +3749,13 @@ l166:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l165
+	JNZ          l169
 	VZEROUPPER
 	RET
 
-l164:
+l168:
 	CMPQ rows+80(FP), $0x00000004
-	JNE  l167
+	JNE  l171
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3710,7 +3764,7 @@ l164:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l168:
+l172:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3733,7 +3787,7 @@ l168:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l169:
+l173:
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	VMOVUPS      128(R11), Z14
@@ -3757,7 +3811,7 @@ l169:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l169
+	JNZ          l173
 	VBROADCASTSS floor+104(FP), Z15
 	VMAXPS       Z0, Z15, Z0
 	VMOVUPS      Z0, (AX)
@@ -3792,13 +3846,13 @@ l169:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l168
+	JNZ          l172
 	VZEROUPPER
 	RET
 
-l167:
+l171:
 	CMPQ rows+80(FP), $0x00000003
-	JNE  l170
+	JNE  l174
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3807,7 +3861,7 @@ l167:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l171:
+l175:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3824,7 +3878,7 @@ l171:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l172:
+l176:
 	VMOVUPS      (R10), Z9
 	VMOVUPS      64(R10), Z10
 	VMOVUPS      128(R10), Z11
@@ -3843,7 +3897,7 @@ l172:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l172
+	JNZ          l176
 	VBROADCASTSS floor+104(FP), Z12
 	VMAXPS       Z0, Z12, Z0
 	VMOVUPS      Z0, (AX)
@@ -3870,13 +3924,13 @@ l172:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l171
+	JNZ          l175
 	VZEROUPPER
 	RET
 
-l170:
+l174:
 	CMPQ rows+80(FP), $0x00000002
-	JNE  l173
+	JNE  l177
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3885,7 +3939,7 @@ l170:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l174:
+l178:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3898,7 +3952,7 @@ l174:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l175:
+l179:
 	VMOVUPS      (R10), Z6
 	VMOVUPS      64(R10), Z7
 	VMOVUPS      128(R10), Z8
@@ -3913,7 +3967,7 @@ l175:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l175
+	JNZ          l179
 	VBROADCASTSS floor+104(FP), Z9
 	VMAXPS       Z0, Z9, Z0
 	VMOVUPS      Z0, (AX)
@@ -3932,11 +3986,11 @@ l175:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l174
+	JNZ          l178
 	VZEROUPPER
 	RET
 
-l173:
+l177:
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3945,7 +3999,7 @@ l173:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l176:
+l180:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3954,7 +4008,7 @@ l176:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l177:
+l181:
 	VMOVUPS      (R10), Z3
 	VMOVUPS      64(R10), Z4
 	VMOVUPS      128(R10), Z5
@@ -3965,7 +4019,7 @@ l177:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l177
+	JNZ          l181
 	VBROADCASTSS floor+104(FP), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMOVUPS      Z0, (AX)
@@ -3976,15 +4030,15 @@ l177:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l176
+	JNZ          l180
 	VZEROUPPER
 	RET
 
-l160:
+l164:
 	CMPQ vectors+88(FP), $0x00000002
-	JNE  l178
+	JNE  l182
 	CMPQ rows+80(FP), $0x00000006
-	JNE  l179
+	JNE  l183
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3993,7 +4047,7 @@ l160:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l180:
+l184:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	ADDQ    startStride+40(FP), CX
@@ -4018,7 +4072,7 @@ l180:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l181:
+l185:
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	VBROADCASTSS (R9), Z14
@@ -4043,7 +4097,7 @@ l181:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l181
+	JNZ          l185
 	VBROADCASTSS floor+104(FP), Z14
 	VMAXPS       Z0, Z14, Z0
 	VMOVUPS      Z0, (AX)
@@ -4082,13 +4136,13 @@ l181:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l180
+	JNZ          l184
 	VZEROUPPER
 	RET
 
-l179:
+l183:
 	CMPQ rows+80(FP), $0x00000005
-	JNE  l182
+	JNE  l186
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4097,7 +4151,7 @@ l179:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l183:
+l187:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	ADDQ    startStride+40(FP), CX
@@ -4119,7 +4173,7 @@ l183:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l184:
+l188:
 	VMOVUPS      (R11), Z10
 	VMOVUPS      64(R11), Z11
 	VBROADCASTSS (R9), Z12
@@ -4141,7 +4195,7 @@ l184:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l184
+	JNZ          l188
 	VBROADCASTSS floor+104(FP), Z12
 	VMAXPS       Z0, Z12, Z0
 	VMOVUPS      Z0, (AX)
@@ -4174,13 +4228,13 @@ l184:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l183
+	JNZ          l187
 	VZEROUPPER
 	RET
 
-l182:
+l186:
 	CMPQ rows+80(FP), $0x00000004
-	JNE  l185
+	JNE  l189
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4189,7 +4243,7 @@ l182:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l186:
+l190:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	ADDQ    startStride+40(FP), CX
@@ -4208,7 +4262,7 @@ l186:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l187:
+l191:
 	VMOVUPS      (R11), Z8
 	VMOVUPS      64(R11), Z9
 	VBROADCASTSS (R9), Z10
@@ -4227,7 +4281,7 @@ l187:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l187
+	JNZ          l191
 	VBROADCASTSS floor+104(FP), Z10
 	VMAXPS       Z0, Z10, Z0
 	VMOVUPS      Z0, (AX)
@@ -4254,13 +4308,13 @@ l187:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l186
+	JNZ          l190
 	VZEROUPPER
 	RET
 
-l185:
+l189:
 	CMPQ rows+80(FP), $0x00000003
-	JNE  l188
+	JNE  l192
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4269,7 +4323,7 @@ l185:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l189:
+l193:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	ADDQ    startStride+40(FP), CX
@@ -4283,7 +4337,7 @@ l189:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l190:
+l194:
 	VMOVUPS      (R10), Z6
 	VMOVUPS      64(R10), Z7
 	VBROADCASTSS (R9), Z8
@@ -4298,7 +4352,7 @@ l190:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l190
+	JNZ          l194
 	VBROADCASTSS floor+104(FP), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMOVUPS      Z0, (AX)
@@ -4319,13 +4373,13 @@ l190:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l189
+	JNZ          l193
 	VZEROUPPER
 	RET
 
-l188:
+l192:
 	CMPQ rows+80(FP), $0x00000002
-	JNE  l191
+	JNE  l195
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4334,7 +4388,7 @@ l188:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l192:
+l196:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	ADDQ    startStride+40(FP), CX
@@ -4345,7 +4399,7 @@ l192:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l193:
+l197:
 	VMOVUPS      (R10), Z4
 	VMOVUPS      64(R10), Z5
 	VBROADCASTSS (R9), Z6
@@ -4357,7 +4411,7 @@ l193:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l193
+	JNZ          l197
 	VBROADCASTSS floor+104(FP), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMOVUPS      Z0, (AX)
@@ -4372,11 +4426,11 @@ l193:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l192
+	JNZ          l196
 	VZEROUPPER
 	RET
 
-l191:
+l195:
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4385,7 +4439,7 @@ l191:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l194:
+l198:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	ADDQ    startStride+40(FP), CX
@@ -4393,7 +4447,7 @@ l194:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l195:
+l199:
 	VMOVUPS      (R10), Z2
 	VMOVUPS      64(R10), Z3
 	VBROADCASTSS (R9), Z4
@@ -4402,7 +4456,7 @@ l195:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l195
+	JNZ          l199
 	VBROADCASTSS floor+104(FP), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMOVUPS      Z0, (AX)
@@ -4411,13 +4465,13 @@ l195:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l194
+	JNZ          l198
 	VZEROUPPER
 	RET
 
-l178:
+l182:
 	CMPQ rows+80(FP), $0x00000006
-	JNE  l196
+	JNE  l200
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4426,7 +4480,7 @@ l178:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l197:
+l201:
 	VMOVUPS (CX), Z0
 	ADDQ    startStride+40(FP), CX
 	VMOVUPS (CX), Z1
@@ -4445,7 +4499,7 @@ l197:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l198:
+l202:
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (R9), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -4463,7 +4517,7 @@ l198:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l198
+	JNZ          l202
 	VBROADCASTSS floor+104(FP), Z7
 	VMAXPS       Z0, Z7, Z0
 	VMOVUPS      Z0, (AX)
@@ -4490,13 +4544,13 @@ l198:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l197
+	JNZ          l201
 	VZEROUPPER
 	RET
 
-l196:
+l200:
 	CMPQ rows+80(FP), $0x00000005
-	JNE  l199
+	JNE  l203
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4505,7 +4559,7 @@ l196:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l200:
+l204:
 	VMOVUPS (CX), Z0
 	ADDQ    startStride+40(FP), CX
 	VMOVUPS (CX), Z1
@@ -4522,7 +4576,7 @@ l200:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l201:
+l205:
 	VMOVUPS      (R11), Z5
 	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -4538,7 +4592,7 @@ l201:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l201
+	JNZ          l205
 	VBROADCASTSS floor+104(FP), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMOVUPS      Z0, (AX)
@@ -4561,13 +4615,13 @@ l201:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l200
+	JNZ          l204
 	VZEROUPPER
 	RET
 
-l199:
+l203:
 	CMPQ rows+80(FP), $0x00000004
-	JNE  l202
+	JNE  l206
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4576,7 +4630,7 @@ l199:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l203:
+l207:
 	VMOVUPS (CX), Z0
 	ADDQ    startStride+40(FP), CX
 	VMOVUPS (CX), Z1
@@ -4591,7 +4645,7 @@ l203:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l204:
+l208:
 	VMOVUPS      (R11), Z4
 	VBROADCASTSS (R9), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -4605,7 +4659,7 @@ l204:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l204
+	JNZ          l208
 	VBROADCASTSS floor+104(FP), Z5
 	VMAXPS       Z0, Z5, Z0
 	VMOVUPS      Z0, (AX)
@@ -4624,13 +4678,13 @@ l204:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l203
+	JNZ          l207
 	VZEROUPPER
 	RET
 
-l202:
+l206:
 	CMPQ rows+80(FP), $0x00000003
-	JNE  l205
+	JNE  l209
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4639,7 +4693,7 @@ l202:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l206:
+l210:
 	VMOVUPS (CX), Z0
 	ADDQ    startStride+40(FP), CX
 	VMOVUPS (CX), Z1
@@ -4650,7 +4704,7 @@ l206:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l207:
+l211:
 	VMOVUPS      (R10), Z3
 	VBROADCASTSS (R9), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -4661,7 +4715,7 @@ l207:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l207
+	JNZ          l211
 	VBROADCASTSS floor+104(FP), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMOVUPS      Z0, (AX)
@@ -4676,13 +4730,13 @@ l207:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l206
+	JNZ          l210
 	VZEROUPPER
 	RET
 
-l205:
+l209:
 	CMPQ rows+80(FP), $0x00000002
-	JNE  l208
+	JNE  l212
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4691,7 +4745,7 @@ l205:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l209:
+l213:
 	VMOVUPS (CX), Z0
 	ADDQ    startStride+40(FP), CX
 	VMOVUPS (CX), Z1
@@ -4700,7 +4754,7 @@ l209:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l210:
+l214:
 	VMOVUPS      (R10), Z2
 	VBROADCASTSS (R9), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -4709,7 +4763,7 @@ l210:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l210
+	JNZ          l214
 	VBROADCASTSS floor+104(FP), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMOVUPS      Z0, (AX)
@@ -4720,11 +4774,11 @@ l210:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l209
+	JNZ          l213
 	VZEROUPPER
 	RET
 
-l208:
+l212:
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4733,28 +4787,69 @@ l208:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l211:
+l215:
 	VMOVUPS (CX), Z0
 	ADDQ    startStride+40(FP), CX
 	MOVQ    DX, R9
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l212:
+l216:
 	VMOVUPS      (R10), Z1
 	VBROADCASTSS (R9), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l212
+	JNZ          l216
 	VBROADCASTSS floor+104(FP), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMOVUPS      Z0, (AX)
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l211
+	JNZ          l215
+	VZEROUPPER
+	RET
+
+// func gatherAVX512(c *float32, b *float32, entries *int32, cStride int, bStride int, rows int, width int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·gatherAVX512(SB), NOSPLIT, $0-56
+	MOVQ c+0(FP), AX
+	MOVQ b+8(FP), CX
+	MOVQ entries+16(FP), DX
+	MOVQ bStride+32(FP), BX
+	MOVQ rows+40(FP), SI
+	MOVQ width+48(FP), DI
+
+l217:
+	XORQ    R8, R8
+	CMPQ    SI, $0x09
+	JL      l218
+	MOVLQSX 64(DX), R8
+	MOVLQSX (DX), R9
+	SUBQ    R9, R8
+	IMULQ   BX, R8
+
+l218:
+	MOVLQSX      (DX), R9
+	VBROADCASTSS 4(DX), Z0
+	IMULQ        BX, R9
+	ADDQ         CX, R9
+	XORQ         R10, R10
+
+l219:
+	PREFETCHT0 (R9)(R8*1)
+	ADDQ       $0x40, R8
+	VMULPS     (R9)(R10*1), Z0, Z1
+	VMOVUPS    Z1, (AX)(R10*1)
+	ADDQ       $0x00000040, R10
+	CMPQ       R10, DI
+	JL         l219
+	ADDQ       $0x08, DX
+	ADDQ       cStride+24(FP), AX
+	DECQ       SI
+	JNZ        l217
 	VZEROUPPER
 	RET
 
@@ -4769,10 +4864,10 @@ TEXT ·embeddingBagAVX512(SB), NOSPLIT, $0-76
 	MOVQ         bStride+48(FP), DI
 	VBROADCASTSS floor+72(FP), Z9
 	CMPQ         vectors+64(FP), $0x00000008
-	JNE          l213
+	JNE          l220
 	MOVQ         rows+56(FP), R8
 
-l214:
+l221:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -4784,9 +4879,9 @@ l214:
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
-	JGE     l216
+	JGE     l223
 
-l215:
+l222:
 	MOVLQSX      (SI)(R9*8), R11
 	VBROADCASTSS 4(SI)(R9*8), Z8
 	IMULQ        DI, R11
@@ -4801,9 +4896,9 @@ l215:
 	VFMADD231PS  448(R11), Z8, Z7
 	INCQ         R9
 	CMPQ         R9, R10
-	JL           l215
+	JL           l222
 
-l216:
+l223:
 	ADDQ    $0x04, BX
 	VMAXPS  Z0, Z9, Z0
 	VMOVUPS Z0, (AX)
@@ -4823,16 +4918,16 @@ l216:
 	VMOVUPS Z7, 448(AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
-	JNZ     l214
+	JNZ     l221
 	VZEROUPPER
 	RET
 
-l213:
+l220:
 	CMPQ vectors+64(FP), $0x00000007
-	JNE  l217
+	JNE  l224
 	MOVQ rows+56(FP), R8
 
-l218:
+l225:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -4843,9 +4938,9 @@ l218:
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
-	JGE     l220
+	JGE     l227
 
-l219:
+l226:
 	MOVLQSX      (SI)(R9*8), R11
 	VBROADCASTSS 4(SI)(R9*8), Z8
 	IMULQ        DI, R11
@@ -4859,9 +4954,9 @@ l219:
 	VFMADD231PS  384(R11), Z8, Z6
 	INCQ         R9
 	CMPQ         R9, R10
-	JL           l219
+	JL           l226
 
-l220:
+l227:
 	ADDQ    $0x04, BX
 	VMAXPS  Z0, Z9, Z0
 	VMOVUPS Z0, (AX)
@@ -4879,16 +4974,16 @@ l220:
 	VMOVUPS Z6, 384(AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
-	JNZ     l218
+	JNZ     l225
 	VZEROUPPER
 	RET
 
-l217:
+l224:
 	CMPQ vectors+64(FP), $0x00000006
-	JNE  l221
+	JNE  l228
 	MOVQ rows+56(FP), R8
 
-l222:
+l229:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -4898,9 +4993,9 @@ l222:
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
-	JGE     l224
+	JGE     l231
 
-l223:
+l230:
 	MOVLQSX      (SI)(R9*8), R11
 	VBROADCASTSS 4(SI)(R9*8), Z8
 	IMULQ        DI, R11
@@ -4913,9 +5008,9 @@ l223:
 	VFMADD231PS  320(R11), Z8, Z5
 	INCQ         R9
 	CMPQ         R9, R10
-	JL           l223
+	JL           l230
 
-l224:
+l231:
 	ADDQ    $0x04, BX
 	VMAXPS  Z0, Z9, Z0
 	VMOVUPS Z0, (AX)
@@ -4931,16 +5026,16 @@ l224:
 	VMOVUPS Z5, 320(AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
-	JNZ     l222
+	JNZ     l229
 	VZEROUPPER
 	RET
 
-l221:
+l228:
 	CMPQ vectors+64(FP), $0x00000005
-	JNE  l225
+	JNE  l232
 	MOVQ rows+56(FP), R8
 
-l226:
+l233:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -4949,9 +5044,9 @@ l226:
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
-	JGE     l228
+	JGE     l235
 
-l227:
+l234:
 	MOVLQSX      (SI)(R9*8), R11
 	VBROADCASTSS 4(SI)(R9*8), Z8
 	IMULQ        DI, R11
@@ -4963,9 +5058,9 @@ l227:
 	VFMADD231PS  256(R11), Z8, Z4
 	INCQ         R9
 	CMPQ         R9, R10
-	JL           l227
+	JL           l234
 
-l228:
+l235:
 	ADDQ    $0x04, BX
 	VMAXPS  Z0, Z9, Z0
 	VMOVUPS Z0, (AX)
@@ -4979,16 +5074,16 @@ l228:
 	VMOVUPS Z4, 256(AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
-	JNZ     l226
+	JNZ     l233
 	VZEROUPPER
 	RET
 
-l225:
+l232:
 	CMPQ vectors+64(FP), $0x00000004
-	JNE  l229
+	JNE  l236
 	MOVQ rows+56(FP), R8
 
-l230:
+l237:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -4996,9 +5091,9 @@ l230:
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
-	JGE     l232
+	JGE     l239
 
-l231:
+l238:
 	MOVLQSX      (SI)(R9*8), R11
 	VBROADCASTSS 4(SI)(R9*8), Z8
 	IMULQ        DI, R11
@@ -5009,9 +5104,9 @@ l231:
 	VFMADD231PS  192(R11), Z8, Z3
 	INCQ         R9
 	CMPQ         R9, R10
-	JL           l231
+	JL           l238
 
-l232:
+l239:
 	ADDQ    $0x04, BX
 	VMAXPS  Z0, Z9, Z0
 	VMOVUPS Z0, (AX)
@@ -5023,91 +5118,19 @@ l232:
 	VMOVUPS Z3, 192(AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
-	JNZ     l230
+	JNZ     l237
 	VZEROUPPER
 	RET
-
-l229:
-	CMPQ vectors+64(FP), $0x00000003
-	JNE  l233
-	MOVQ rows+56(FP), R8
-
-l234:
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS 128(CX), Z2
-	MOVLQSX (BX), R9
-	MOVLQSX 4(BX), R10
-	CMPQ    R9, R10
-	JGE     l236
-
-l235:
-	MOVLQSX      (SI)(R9*8), R11
-	VBROADCASTSS 4(SI)(R9*8), Z8
-	IMULQ        DI, R11
-	ADDQ         DX, R11
-	VFMADD231PS  (R11), Z8, Z0
-	VFMADD231PS  64(R11), Z8, Z1
-	VFMADD231PS  128(R11), Z8, Z2
-	INCQ         R9
-	CMPQ         R9, R10
-	JL           l235
 
 l236:
-	ADDQ    $0x04, BX
-	VMAXPS  Z0, Z9, Z0
-	VMOVUPS Z0, (AX)
-	VMAXPS  Z1, Z9, Z1
-	VMOVUPS Z1, 64(AX)
-	VMAXPS  Z2, Z9, Z2
-	VMOVUPS Z2, 128(AX)
-	ADDQ    cStride+40(FP), AX
-	DECQ    R8
-	JNZ     l234
-	VZEROUPPER
-	RET
-
-l233:
-	CMPQ vectors+64(FP), $0x00000002
-	JNE  l237
-	MOVQ rows+56(FP), R8
-
-l238:
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	MOVLQSX (BX), R9
-	MOVLQSX 4(BX), R10
-	CMPQ    R9, R10
-	JGE     l240
-
-l239:
-	MOVLQSX      (SI)(R9*8), R11
-	VBROADCASTSS 4(SI)(R9*8), Z8
-	IMULQ        DI, R11
-	ADDQ         DX, R11
-	VFMADD231PS  (R11), Z8, Z0
-	VFMADD231PS  64(R11), Z8, Z1
-	INCQ         R9
-	CMPQ         R9, R10
-	JL           l239
-
-l240:
-	ADDQ    $0x04, BX
-	VMAXPS  Z0, Z9, Z0
-	VMOVUPS Z0, (AX)
-	VMAXPS  Z1, Z9, Z1
-	VMOVUPS Z1, 64(AX)
-	ADDQ    cStride+40(FP), AX
-	DECQ    R8
-	JNZ     l238
-	VZEROUPPER
-	RET
-
-l237:
+	CMPQ vectors+64(FP), $0x00000003
+	JNE  l240
 	MOVQ rows+56(FP), R8
 
 l241:
 	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
@@ -5119,6 +5142,8 @@ l242:
 	IMULQ        DI, R11
 	ADDQ         DX, R11
 	VFMADD231PS  (R11), Z8, Z0
+	VFMADD231PS  64(R11), Z8, Z1
+	VFMADD231PS  128(R11), Z8, Z2
 	INCQ         R9
 	CMPQ         R9, R10
 	JL           l242
@@ -5127,9 +5152,79 @@ l243:
 	ADDQ    $0x04, BX
 	VMAXPS  Z0, Z9, Z0
 	VMOVUPS Z0, (AX)
+	VMAXPS  Z1, Z9, Z1
+	VMOVUPS Z1, 64(AX)
+	VMAXPS  Z2, Z9, Z2
+	VMOVUPS Z2, 128(AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
 	JNZ     l241
+	VZEROUPPER
+	RET
+
+l240:
+	CMPQ vectors+64(FP), $0x00000002
+	JNE  l244
+	MOVQ rows+56(FP), R8
+
+l245:
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	MOVLQSX (BX), R9
+	MOVLQSX 4(BX), R10
+	CMPQ    R9, R10
+	JGE     l247
+
+l246:
+	MOVLQSX      (SI)(R9*8), R11
+	VBROADCASTSS 4(SI)(R9*8), Z8
+	IMULQ        DI, R11
+	ADDQ         DX, R11
+	VFMADD231PS  (R11), Z8, Z0
+	VFMADD231PS  64(R11), Z8, Z1
+	INCQ         R9
+	CMPQ         R9, R10
+	JL           l246
+
+l247:
+	ADDQ    $0x04, BX
+	VMAXPS  Z0, Z9, Z0
+	VMOVUPS Z0, (AX)
+	VMAXPS  Z1, Z9, Z1
+	VMOVUPS Z1, 64(AX)
+	ADDQ    cStride+40(FP), AX
+	DECQ    R8
+	JNZ     l245
+	VZEROUPPER
+	RET
+
+l244:
+	MOVQ rows+56(FP), R8
+
+l248:
+	VMOVUPS (CX), Z0
+	MOVLQSX (BX), R9
+	MOVLQSX 4(BX), R10
+	CMPQ    R9, R10
+	JGE     l250
+
+l249:
+	MOVLQSX      (SI)(R9*8), R11
+	VBROADCASTSS 4(SI)(R9*8), Z8
+	IMULQ        DI, R11
+	ADDQ         DX, R11
+	VFMADD231PS  (R11), Z8, Z0
+	INCQ         R9
+	CMPQ         R9, R10
+	JL           l249
+
+l250:
+	ADDQ    $0x04, BX
+	VMAXPS  Z0, Z9, Z0
+	VMOVUPS Z0, (AX)
+	ADDQ    cStride+40(FP), AX
+	DECQ    R8
+	JNZ     l248
 	VZEROUPPER
 	RET
 
@@ -5142,10 +5237,10 @@ TEXT ·scatterAVX512(SB), NOSPLIT, $0-64
 	MOVQ entries+24(FP), BX
 	MOVQ cStride+32(FP), SI
 	CMPQ vectors+56(FP), $0x00000008
-	JNE  l244
+	JNE  l251
 	MOVQ rows+48(FP), DI
 
-l245:
+l252:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -5157,9 +5252,9 @@ l245:
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l247
+	JGE     l254
 
-l246:
+l253:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Z8
 	IMULQ        SI, R10
@@ -5190,22 +5285,22 @@ l246:
 	VMOVUPS      Z9, 448(R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l246
+	JL           l253
 
-l247:
+l254:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l245
+	JNZ  l252
 	VZEROUPPER
 	RET
 
-l244:
+l251:
 	CMPQ vectors+56(FP), $0x00000007
-	JNE  l248
+	JNE  l255
 	MOVQ rows+48(FP), DI
 
-l249:
+l256:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -5216,9 +5311,9 @@ l249:
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l251
+	JGE     l258
 
-l250:
+l257:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Z8
 	IMULQ        SI, R10
@@ -5246,22 +5341,22 @@ l250:
 	VMOVUPS      Z9, 384(R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l250
+	JL           l257
 
-l251:
+l258:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l249
+	JNZ  l256
 	VZEROUPPER
 	RET
 
-l248:
+l255:
 	CMPQ vectors+56(FP), $0x00000006
-	JNE  l252
+	JNE  l259
 	MOVQ rows+48(FP), DI
 
-l253:
+l260:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -5271,9 +5366,9 @@ l253:
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l255
+	JGE     l262
 
-l254:
+l261:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Z8
 	IMULQ        SI, R10
@@ -5298,22 +5393,22 @@ l254:
 	VMOVUPS      Z9, 320(R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l254
+	JL           l261
 
-l255:
+l262:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l253
+	JNZ  l260
 	VZEROUPPER
 	RET
 
-l252:
+l259:
 	CMPQ vectors+56(FP), $0x00000005
-	JNE  l256
+	JNE  l263
 	MOVQ rows+48(FP), DI
 
-l257:
+l264:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -5322,9 +5417,9 @@ l257:
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l259
+	JGE     l266
 
-l258:
+l265:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Z8
 	IMULQ        SI, R10
@@ -5346,22 +5441,22 @@ l258:
 	VMOVUPS      Z9, 256(R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l258
+	JL           l265
 
-l259:
+l266:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l257
+	JNZ  l264
 	VZEROUPPER
 	RET
 
-l256:
+l263:
 	CMPQ vectors+56(FP), $0x00000004
-	JNE  l260
+	JNE  l267
 	MOVQ rows+48(FP), DI
 
-l261:
+l268:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -5369,9 +5464,9 @@ l261:
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l263
+	JGE     l270
 
-l262:
+l269:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Z8
 	IMULQ        SI, R10
@@ -5390,31 +5485,31 @@ l262:
 	VMOVUPS      Z9, 192(R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l262
+	JL           l269
 
-l263:
+l270:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l261
+	JNZ  l268
 	VZEROUPPER
 	RET
 
-l260:
+l267:
 	CMPQ vectors+56(FP), $0x00000003
-	JNE  l264
+	JNE  l271
 	MOVQ rows+48(FP), DI
 
-l265:
+l272:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l267
+	JGE     l274
 
-l266:
+l273:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Z8
 	IMULQ        SI, R10
@@ -5430,30 +5525,30 @@ l266:
 	VMOVUPS      Z9, 128(R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l266
+	JL           l273
 
-l267:
+l274:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l265
+	JNZ  l272
 	VZEROUPPER
 	RET
 
-l264:
+l271:
 	CMPQ vectors+56(FP), $0x00000002
-	JNE  l268
+	JNE  l275
 	MOVQ rows+48(FP), DI
 
-l269:
+l276:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l271
+	JGE     l278
 
-l270:
+l277:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Z8
 	IMULQ        SI, R10
@@ -5466,27 +5561,27 @@ l270:
 	VMOVUPS      Z9, 64(R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l270
+	JL           l277
 
-l271:
+l278:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l269
+	JNZ  l276
 	VZEROUPPER
 	RET
 
-l268:
+l275:
 	MOVQ rows+48(FP), DI
 
-l272:
+l279:
 	VMOVUPS (CX), Z0
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l274
+	JGE     l281
 
-l273:
+l280:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Z8
 	IMULQ        SI, R10
@@ -5496,13 +5591,13 @@ l273:
 	VMOVUPS      Z9, (R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l273
+	JL           l280
 
-l274:
+l281:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l272
+	JNZ  l279
 	VZEROUPPER
 	RET
 
@@ -5516,17 +5611,17 @@ TEXT ·rowDotsAVX512(SB), NOSPLIT, $0-64
 	MOVQ width+56(FP), SI
 	MOVQ rows+48(FP), DI
 
-l275:
+l282:
 	VXORPS X0, X0, X0
 	XORQ   R8, R8
 
-l276:
+l283:
 	VMOVUPS       (CX)(R8*1), Z1
 	VMULPS        (DX)(R8*1), Z1, Z1
 	VFMADD231PS   (BX)(R8*1), Z1, Z0
 	ADDQ          $0x00000040, R8
 	CMPQ          R8, SI
-	JL            l276
+	JL            l283
 	VEXTRACTF32X8 $0x01, Z0, Y1
 	VADDPS        Y1, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X1
@@ -5540,7 +5635,7 @@ l276:
 	ADDQ          aStride+32(FP), CX
 	ADDQ          bStride+40(FP), DX
 	DECQ          DI
-	JNZ           l275
+	JNZ           l282
 	VZEROUPPER
 	RET
 
@@ -5555,11 +5650,11 @@ TEXT ·scaleRowsAVX512(SB), NOSPLIT, $0-72
 	MOVQ width+64(FP), DI
 	MOVQ rows+56(FP), R8
 
-l277:
+l284:
 	VBROADCASTSS (CX), Z0
 	XORQ         R9, R9
 
-l278:
+l285:
 	VMOVUPS     (DX)(R9*1), Z1
 	VMOVUPS     (SI)(R9*1), Z2
 	VFMADD231PS (BX)(R9*1), Z1, Z2
@@ -5567,12 +5662,12 @@ l278:
 	VMOVUPS     Z2, (AX)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, DI
-	JL          l278
+	JL          l285
 	ADDQ        $0x04, CX
 	ADDQ        cStride+40(FP), AX
 	ADDQ        aStride+48(FP), DX
 	DECQ        R8
-	JNZ         l277
+	JNZ         l284
 	VZEROUPPER
 	RET
 
@@ -5612,12 +5707,12 @@ TEXT ·dropoutAVX512(SB), NOSPLIT, $0-68
 	VBROADCASTSS scale+64(FP), Z2
 	MOVQ         rows+40(FP), SI
 
-l279:
+l286:
 	VPBROADCASTD (DX), Z3
 	VPADDD       Z0, Z3, Z3
 	XORQ         DI, DI
 
-l280:
+l287:
 	VPSRLD    $0x10, Z3, Z5
 	VXORPS    Z5, Z3, Z4
 	VPMULLD   all85ebca6b<>+0(SB), Z4, Z4
@@ -5634,12 +5729,12 @@ l280:
 	VPADDD    all00000010<>+0(SB), Z3, Z3
 	ADDQ      $0x00000040, DI
 	CMPQ      DI, BX
-	JL        l280
+	JL        l287
 	ADDQ      $0x04, DX
 	ADDQ      cStride+24(FP), AX
 	ADDQ      aStride+32(FP), CX
 	DECQ      SI
-	JNZ       l279
+	JNZ       l286
 	VZEROUPPER
 	RET
 
@@ -5662,13 +5757,13 @@ TEXT ·addAVX512(SB), NOSPLIT, $0-32
 	MOVQ width+24(FP), BX
 	XORQ SI, SI
 
-l281:
+l288:
 	VMOVUPS (CX)(SI*1), Z0
 	VADDPS  (DX)(SI*1), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*1)
 	ADDQ    $0x00000040, SI
 	CMPQ    SI, BX
-	JL      l281
+	JL      l288
 	VZEROUPPER
 	RET
 
@@ -5679,7 +5774,7 @@ TEXT ·sigmoidAVX512(SB), NOSPLIT, $0-16
 	MOVQ width+8(FP), CX
 	XORQ DX, DX
 
-l282:
+l289:
 	VMOVUPS     (AX)(DX*1), Z0
 	VMOVUPS     allc2a00000<>+0(SB), Z14
 	VMAXPS      Z0, Z14, Z0
@@ -5704,7 +5799,7 @@ l282:
 	VMOVUPS     Z0, (AX)(DX*1)
 	ADDQ        $0x00000040, DX
 	CMPQ        DX, CX
-	JL          l282
+	JL          l289
 	VZEROUPPER
 	RET
 
@@ -5718,7 +5813,7 @@ TEXT ·reluGradientAVX512(SB), NOSPLIT, $0-28
 	MOVQ         width+16(FP), DX
 	XORQ         BX, BX
 
-l283:
+l290:
 	VMOVUPS   (AX)(BX*1), Z2
 	VMULPS    (CX)(BX*1), Z1, Z3
 	VPCMPGTD  Z0, Z2, K1
@@ -5726,7 +5821,7 @@ l283:
 	VMOVUPS   Z3, (AX)(BX*1)
 	ADDQ      $0x00000040, BX
 	CMPQ      BX, DX
-	JL        l283
+	JL        l290
 	VZEROUPPER
 	RET
 
@@ -5743,10 +5838,10 @@ TEXT ·gruCellAVX512(SB), NOSPLIT, $0-48
 	MOVQ BX, R9
 	MOVQ rows+32(FP), R10
 
-l284:
+l291:
 	XORQ R11, R11
 
-l285:
+l292:
 	VMOVUPS     (R8)(R11*1), Z0
 	VADDPS      (R9)(R11*1), Z0, Z0
 	VMOVUPS     allc2a00000<>+0(SB), Z14
@@ -5772,22 +5867,22 @@ l285:
 	VMOVUPS     Z0, (R8)(R11*1)
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, DI
-	JL          l285
+	JL          l292
 	LEAQ        (R8)(SI*4), R8
 	ADDQ        DI, R9
 	ADDQ        SI, R9
 	DECQ        R10
-	JNZ         l284
+	JNZ         l291
 	MOVQ        rows+32(FP), R8
 
-l286:
+l293:
 	LEAQ (DX)(SI*1), R9
 	LEAQ (R9)(SI*1), R10
 	LEAQ (R10)(SI*1), R11
 	ADDQ DI, BX
 	XORQ R12, R12
 
-l287:
+l294:
 	VMOVUPS     (BX)(R12*1), Z2
 	VMOVUPS     (R10)(R12*1), Z1
 	VMOVUPS     Z2, (R10)(R12*1)
@@ -5822,13 +5917,13 @@ l287:
 	VMOVUPS     Z0, (AX)(R12*1)
 	ADDQ        $0x00000040, R12
 	CMPQ        R12, SI
-	JL          l287
+	JL          l294
 	LEAQ        (R11)(SI*1), DX
 	ADDQ        SI, BX
 	ADDQ        SI, CX
 	ADDQ        SI, AX
 	DECQ        R8
-	JNZ         l286
+	JNZ         l293
 	VZEROUPPER
 	RET
 
@@ -5845,13 +5940,13 @@ TEXT ·gruCellGradientAVX512(SB), NOSPLIT, $0-48
 	VMOVUPS all41200000<>+0(SB), Z2
 	MOVQ    rows+32(FP), DI
 
-l288:
+l295:
 	LEAQ (BX)(SI*1), R8
 	LEAQ (R8)(SI*1), R9
 	LEAQ (R9)(SI*1), R10
 	XORQ R11, R11
 
-l289:
+l296:
 	VMOVUPS      (AX)(R11*1), Z3
 	VADDPS       (CX)(R11*1), Z3, Z3
 	VMAXPS       Z3, Z1, Z3
@@ -5879,18 +5974,18 @@ l289:
 	VMOVUPS      Z8, (BX)(R11*1)
 	ADDQ         $0x00000040, R11
 	CMPQ         R11, SI
-	JL           l289
+	JL           l296
 	LEAQ         (R10)(SI*1), BX
 	ADDQ         SI, AX
 	ADDQ         SI, CX
 	ADDQ         SI, DX
 	DECQ         DI
-	JNZ          l288
+	JNZ          l295
 	VZEROUPPER
 	RET
 
 // func adamAVX512(value *float32, mean *float32, square *float32, gradient *float32, shares *float32, l2 *float32, ids *int32, stride int, gradientStride int, rows int, width int, rate float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·adamAVX512(SB), NOSPLIT, $0-92
 	MOVQ         gradient+24(FP), AX
 	MOVQ         shares+32(FP), CX
@@ -5905,42 +6000,55 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-92
 	VMOVUPS      all322bcc77<>+0(SB), Z10
 	MOVQ         rows+72(FP), DI
 
-l290:
-	MOVLQSX      (BX), R8
-	IMULQ        stride+56(FP), R8
-	MOVQ         value+0(FP), R9
-	MOVQ         mean+8(FP), R10
-	MOVQ         square+16(FP), R11
-	ADDQ         R8, R9
-	ADDQ         R8, R10
-	ADDQ         R8, R11
-	VBROADCASTSS (CX), Z1
-	XORQ         R8, R8
+l297:
+	XORQ    R8, R8
+	CMPQ    DI, $0x09
+	JL      l298
+	MOVLQSX 32(BX), R8
+	MOVLQSX (BX), R9
+	SUBQ    R9, R8
+	IMULQ   stride+56(FP), R8
 
-l291:
-	VMOVUPS      (R9)(R8*1), Z3
-	VMULPS       (DX)(R8*1), Z1, Z2
-	VFMADD213PS  (AX)(R8*1), Z3, Z2
-	VMULPS       (R10)(R8*1), Z6, Z4
+l298:
+	MOVLQSX      (BX), R9
+	IMULQ        stride+56(FP), R9
+	MOVQ         value+0(FP), R10
+	MOVQ         mean+8(FP), R11
+	MOVQ         square+16(FP), R12
+	ADDQ         R9, R10
+	ADDQ         R9, R11
+	ADDQ         R9, R12
+	VBROADCASTSS (CX), Z1
+	XORQ         R9, R9
+
+l299:
+	PREFETCHT0   (R10)(R8*1)
+	PREFETCHT0   (R11)(R8*1)
+	PREFETCHT0   (R12)(R8*1)
+	ADDQ         $0x40, R8
+	VMOVUPS      (R10)(R9*1), Z3
+	VMULPS       (DX)(R9*1), Z1, Z2
+	VFMADD213PS  (AX)(R9*1), Z3, Z2
+	VMULPS       (R11)(R9*1), Z6, Z4
 	VFMADD231PS  Z2, Z7, Z4
-	VMOVUPS      Z4, (R10)(R8*1)
+	VMOVUPS      Z4, (R11)(R9*1)
 	VMULPS       Z2, Z2, Z2
-	VMULPS       (R11)(R8*1), Z8, Z5
+	VMULPS       (R12)(R9*1), Z8, Z5
 	VFMADD231PS  Z2, Z9, Z5
-	VMOVUPS      Z5, (R11)(R8*1)
+	VMOVUPS      Z5, (R12)(R9*1)
 	VSQRTPS      Z5, Z5
 	VADDPS       Z10, Z5, Z5
 	VDIVPS       Z5, Z4, Z4
 	VFNMADD231PS Z4, Z0, Z3
-	VMOVUPS      Z3, (R9)(R8*1)
-	ADDQ         $0x00000040, R8
-	CMPQ         R8, SI
-	JL           l291
+	VMOVUPS      Z3, (R10)(R9*1)
+	ADDQ         $0x00000040, R9
+	CMPQ         R9, SI
+	JL           l299
 	ADDQ         $0x04, BX
 	ADDQ         $0x04, CX
 	ADDQ         gradientStride+64(FP), AX
 	DECQ         DI
-	JNZ          l290
+	JNZ          l297
 	VZEROUPPER
 	RET
 
@@ -5953,21 +6061,21 @@ TEXT ·timesAVX512(SB), NOSPLIT, $0-64
 	MOVQ width+56(FP), BX
 	MOVQ rows+48(FP), SI
 
-l292:
+l300:
 	XORQ DI, DI
 
-l293:
+l301:
 	VMOVUPS (CX)(DI*1), Z0
 	VMULPS  (DX)(DI*1), Z0, Z0
 	VMOVUPS Z0, (AX)(DI*1)
 	ADDQ    $0x00000040, DI
 	CMPQ    DI, BX
-	JL      l293
+	JL      l301
 	ADDQ    cStride+24(FP), AX
 	ADDQ    aStride+32(FP), CX
 	ADDQ    bStride+40(FP), DX
 	DECQ    SI
-	JNZ     l292
+	JNZ     l300
 	VZEROUPPER
 	RET
 
@@ -5981,15 +6089,15 @@ TEXT ·layerNormAVX512(SB), NOSPLIT, $0-84
 	MOVQ         moments+40(FP), BX
 	MOVQ         rows+64(FP), SI
 
-l294:
+l302:
 	VXORPS Z0, Z0, Z0
 	XORQ   DI, DI
 
-l295:
+l303:
 	VADDPS     (DX)(DI*1), Z0, Z0
 	ADDQ       $0x00000040, DI
 	CMPQ       DI, AX
-	JL         l295
+	JL         l303
 	VSHUFF32X4 $0x4e, Z0, Z0, Z15
 	VADDPS     Z15, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z15
@@ -6003,23 +6111,23 @@ l295:
 	ADDQ       aStride+56(FP), DX
 	ADDQ       $0x08, BX
 	DECQ       SI
-	JNZ        l294
+	JNZ        l302
 	MOVQ       a+8(FP), DX
 	MOVQ       moments+40(FP), BX
 	MOVQ       rows+64(FP), SI
 
-l296:
+l304:
 	VXORPS       Z0, Z0, Z0
 	VBROADCASTSS (BX), Z1
 	XORQ         DI, DI
 
-l297:
+l305:
 	VSUBPS      (DX)(DI*1), Z1, Z4
 	VMULPS      (CX)(DI*1), Z4, Z4
 	VFMADD231PS Z4, Z4, Z0
 	ADDQ        $0x00000040, DI
 	CMPQ        DI, AX
-	JL          l297
+	JL          l305
 	VSHUFF32X4  $0x4e, Z0, Z0, Z15
 	VADDPS      Z15, Z0, Z0
 	VSHUFF32X4  $0xb1, Z0, Z0, Z15
@@ -6036,7 +6144,7 @@ l297:
 	ADDQ        aStride+56(FP), DX
 	ADDQ        $0x08, BX
 	DECQ        SI
-	JNZ         l296
+	JNZ         l304
 	MOVQ        c+0(FP), CX
 	MOVQ        gain+16(FP), DX
 	MOVQ        bias+24(FP), BX
@@ -6044,12 +6152,12 @@ l297:
 	MOVQ        moments+40(FP), DI
 	MOVQ        rows+64(FP), R8
 
-l298:
+l306:
 	VBROADCASTSS (DI), Z1
 	VBROADCASTSS 4(DI), Z2
 	XORQ         R9, R9
 
-l299:
+l307:
 	VMOVUPS     (SI)(R9*1), Z4
 	VSUBPS      Z1, Z4, Z4
 	VMULPS      (DX)(R9*1), Z4, Z4
@@ -6057,12 +6165,12 @@ l299:
 	VMOVUPS     Z4, (CX)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, AX
-	JL          l299
+	JL          l307
 	ADDQ        cStride+48(FP), CX
 	ADDQ        aStride+56(FP), SI
 	ADDQ        $0x08, DI
 	DECQ        R8
-	JNZ         l298
+	JNZ         l306
 	VZEROUPPER
 	RET
 
@@ -6081,14 +6189,14 @@ TEXT ·layerNormGradientAVX512(SB), NOSPLIT, $0-92
 	VBROADCASTSS share+88(FP), Z4
 	MOVQ         rows+72(FP), R11
 
-l300:
+l308:
 	VBROADCASTSS (DI), Z2
 	VBROADCASTSS 4(DI), Z3
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	XORQ         R12, R12
 
-l301:
+l309:
 	VMOVUPS     (DX)(R12*1), Z5
 	VSUBPS      Z2, Z5, Z5
 	VMULPS      Z3, Z5, Z5
@@ -6104,7 +6212,7 @@ l301:
 	VFMADD231PS Z5, Z6, Z1
 	ADDQ        $0x00000040, R12
 	CMPQ        R12, R10
-	JL          l301
+	JL          l309
 	VSHUFF32X4  $0x4e, Z0, Z0, Z15
 	VADDPS      Z15, Z0, Z0
 	VSHUFF32X4  $0xb1, Z0, Z0, Z15
@@ -6125,7 +6233,7 @@ l301:
 	VMULPS      Z4, Z1, Z1
 	XORQ        R12, R12
 
-l302:
+l310:
 	VMOVUPS      (DX)(R12*1), Z5
 	VSUBPS       Z2, Z5, Z5
 	VMULPS       Z3, Z5, Z5
@@ -6137,13 +6245,13 @@ l302:
 	VMOVUPS      Z6, (AX)(R12*1)
 	ADDQ         $0x00000040, R12
 	CMPQ         R12, R10
-	JL           l302
+	JL           l310
 	ADDQ         stride+64(FP), AX
 	ADDQ         stride+64(FP), CX
 	ADDQ         stride+64(FP), DX
 	ADDQ         $0x08, DI
 	DECQ         R11
-	JNZ          l300
+	JNZ          l308
 	VZEROUPPER
 	RET
 
@@ -6157,7 +6265,7 @@ TEXT ·maskAVX512(SB), NOSPLIT, $0-52
 	MOVQ    width+40(FP), BX
 	XORQ    SI, SI
 
-l303:
+l311:
 	VBROADCASTSS first+48(FP), Z0
 	VMOVUPS      (CX)(SI*1), Z1
 	VMOVUPS      (DX)(SI*1), Z2
@@ -6165,7 +6273,7 @@ l303:
 	MOVQ         stride+24(FP), R8
 	MOVQ         rows+32(FP), R9
 
-l304:
+l312:
 	VCMPPS    $0x01, Z1, Z0, K1
 	VCMPPS    $0x00, Z2, Z0, K2
 	KORW      K1, K2, K1
@@ -6174,10 +6282,10 @@ l304:
 	VADDPS    all3f800000<>+0(SB), Z0, Z0
 	ADDQ      R8, DI
 	DECQ      R9
-	JNZ       l304
+	JNZ       l312
 	ADDQ      $0x00000040, SI
 	CMPQ      SI, BX
-	JL        l303
+	JL        l311
 	VZEROUPPER
 	RET
 
@@ -6191,7 +6299,7 @@ TEXT ·powersAVX512(SB), NOSPLIT, $0-56
 	MOVQ width+48(FP), SI
 	XORQ DI, DI
 
-l305:
+l313:
 	VMOVUPS alle0ad78ec<>+0(SB), Z0
 	VMOVUPS alle0ad78ec<>+0(SB), Z1
 	VMOVUPS alle0ad78ec<>+0(SB), Z2
@@ -6201,26 +6309,26 @@ l305:
 	MOVQ    rows+40(FP), R10
 	ADDQ    CX, R8
 
-l306:
+l314:
 	VMAXPS (R8), Z0, Z0
 	ADDQ   R9, R8
 	DECQ   R10
-	JZ     l307
+	JZ     l315
 	VMAXPS (R8), Z1, Z1
 	ADDQ   R9, R8
 	DECQ   R10
-	JZ     l307
+	JZ     l315
 	VMAXPS (R8), Z2, Z2
 	ADDQ   R9, R8
 	DECQ   R10
-	JZ     l307
+	JZ     l315
 	VMAXPS (R8), Z3, Z3
 	ADDQ   R9, R8
 	DECQ   R10
-	JZ     l307
-	JMP    l306
+	JZ     l315
+	JMP    l314
 
-l307:
+l315:
 	VMAXPS  Z2, Z3, Z2
 	VMAXPS  Z1, Z0, Z0
 	VMAXPS  Z2, Z0, Z0
@@ -6230,7 +6338,7 @@ l307:
 	MOVQ    stride+32(FP), R9
 	MOVQ    rows+40(FP), R10
 
-l308:
+l316:
 	VMOVUPS     (CX)(R8*1), Z2
 	VSUBPS      Z0, Z2, Z2
 	VREDUCEPS   $0x09, Z2, Z14
@@ -6245,7 +6353,7 @@ l308:
 	VADDPS      Z2, Z1, Z1
 	ADDQ        R9, R8
 	DECQ        R10
-	JNZ         l308
+	JNZ         l316
 	VMOVUPS     all3f000000<>+0(SB), Z2
 	VMAXPS      Z1, Z2, Z1
 	VMOVUPS     all3f800000<>+0(SB), Z2
@@ -6253,7 +6361,7 @@ l308:
 	VMOVUPS     Z2, (BX)(DI*1)
 	ADDQ        $0x00000040, DI
 	CMPQ        DI, SI
-	JL          l305
+	JL          l313
 	VZEROUPPER
 	RET
 
@@ -6268,7 +6376,7 @@ TEXT ·softmaxGradientAVX512(SB), NOSPLIT, $0-64
 	MOVQ width+56(FP), DI
 	XORQ R8, R8
 
-l309:
+l317:
 	VMOVUPS (DX)(R8*1), Z0
 	VMOVUPS (BX)(R8*1), Z1
 	VMOVUPS (SI)(R8*1), Z2
@@ -6276,7 +6384,7 @@ l309:
 	MOVQ    stride+40(FP), R10
 	MOVQ    rows+48(FP), R11
 
-l310:
+l318:
 	VMOVUPS     (AX)(R9*1), Z3
 	VSUBPS      Z0, Z3, Z3
 	VREDUCEPS   $0x09, Z3, Z14
@@ -6295,10 +6403,10 @@ l310:
 	VMOVUPS     Z4, (CX)(R9*1)
 	ADDQ        R10, R9
 	DECQ        R11
-	JNZ         l310
+	JNZ         l318
 	ADDQ        $0x00000040, R8
 	CMPQ        R8, DI
-	JL          l309
+	JL          l317
 	VZEROUPPER
 	RET
 
@@ -6316,7 +6424,7 @@ TEXT ·decayAVX512(SB), NOSPLIT, $0-72
 	MOVQ         width+56(FP), DI
 	XORQ         R8, R8
 
-l311:
+l319:
 	VBROADCASTSS last+64(FP), Z7
 	VMOVUPS      (BX)(R8*1), Z0
 	VSUBPS       Z7, Z0, Z0
@@ -6326,7 +6434,7 @@ l311:
 	MOVQ         stride+40(FP), R10
 	MOVQ         rows+48(FP), R11
 
-l312:
+l320:
 	VMAXPS      Z0, Z5, Z6
 	VMULPS      Z1, Z6, Z6
 	VSQRTPS     Z6, Z6
@@ -6350,10 +6458,10 @@ l312:
 	VMOVUPS     Z7, (DX)(R9*1)
 	ADDQ        R10, R9
 	DECQ        R11
-	JNZ         l312
+	JNZ         l320
 	ADDQ        $0x00000040, R8
 	CMPQ        R8, DI
-	JL          l311
+	JL          l319
 	VZEROUPPER
 	RET
 
@@ -6367,24 +6475,24 @@ TEXT ·decayGradientAVX512(SB), NOSPLIT, $0-56
 	MOVQ width+48(FP), SI
 	XORQ DI, DI
 
-l313:
+l321:
 	VXORPS Z0, Z0, Z0
 	MOVQ   DI, R8
 	MOVQ   stride+32(FP), R9
 	MOVQ   rows+40(FP), R10
 
-l314:
+l322:
 	VMOVUPS     (AX)(R8*1), Z1
 	VFMADD231PS (DX)(R8*1), Z1, Z0
 	VMULPS      (CX)(R8*1), Z1, Z1
 	VMOVUPS     Z1, (AX)(R8*1)
 	ADDQ        R9, R8
 	DECQ        R10
-	JNZ         l314
+	JNZ         l322
 	VMOVUPS     Z0, (BX)(DI*1)
 	ADDQ        $0x00000040, DI
 	CMPQ        DI, SI
-	JL          l313
+	JL          l321
 	VZEROUPPER
 	RET
 
@@ -6399,11 +6507,11 @@ TEXT ·writeAVX512(SB), NOSPLIT, $0-56
 	MOVQ width+48(FP), DI
 	MOVQ rows+40(FP), R8
 
-l315:
+l323:
 	VBROADCASTSS (DX), Z0
 	XORQ         R9, R9
 
-l316:
+l324:
 	VMOVUPS      (CX)(R9*1), Z1
 	VMOVUPS      (SI)(R9*1), Z2
 	VFNMADD231PS (BX)(R9*1), Z1, Z2
@@ -6411,12 +6519,12 @@ l316:
 	VMOVUPS      Z1, (AX)(R9*1)
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, DI
-	JL           l316
+	JL           l324
 	ADDQ         $0x04, DX
 	ADDQ         DI, AX
 	ADDQ         DI, CX
 	DECQ         R8
-	JNZ          l315
+	JNZ          l323
 	VZEROUPPER
 	RET
 
@@ -6434,12 +6542,12 @@ TEXT ·writeGradientAVX512(SB), NOSPLIT, $0-80
 	MOVQ width+72(FP), R10
 	MOVQ rows+64(FP), R11
 
-l317:
+l325:
 	VBROADCASTSS (DX), Z1
 	VXORPS       Z0, Z0, Z0
 	XORQ         R12, R12
 
-l318:
+l326:
 	VMOVUPS      (CX)(R12*1), Z2
 	VMOVUPS      (AX)(R12*1), Z3
 	VMOVUPS      (BX)(R12*1), Z5
@@ -6455,7 +6563,7 @@ l318:
 	VMOVUPS      Z3, (AX)(R12*1)
 	ADDQ         $0x00000040, R12
 	CMPQ         R12, R10
-	JL           l318
+	JL           l326
 	VSHUFF32X4   $0x4e, Z0, Z0, Z15
 	VADDPS       Z15, Z0, Z0
 	VSHUFF32X4   $0xb1, Z0, Z0, Z15
@@ -6471,7 +6579,7 @@ l318:
 	ADDQ         R10, AX
 	ADDQ         R10, CX
 	DECQ         R11
-	JNZ          l317
+	JNZ          l325
 	VZEROUPPER
 	RET
 
@@ -6516,9 +6624,9 @@ TEXT ·timesSquare(SB), NOSPLIT, $0-72
 	MOVQ    a+16(FP), DX
 	MOVQ    rows+64(FP), BX
 
-l319:
+l327:
 	CMPQ             BX, $0x00000008
-	JL               l320
+	JL               l328
 	MOVQ             DX, SI
 	ADDQ             aStride+48(FP), DX
 	VMOVUPS          (CX), Z0
@@ -6696,12 +6804,12 @@ l319:
 	VMOVUPS          Z7, (AX)
 	ADDQ             cStride+32(FP), AX
 	SUBQ             $0x00000008, BX
-	JMP              l319
+	JMP              l327
 
-l320:
-l321:
+l328:
+l329:
 	CMPQ             BX, $0x00000004
-	JL               l322
+	JL               l330
 	MOVQ             DX, SI
 	ADDQ             aStride+48(FP), DX
 	VMOVUPS          (CX), Z0
@@ -6791,12 +6899,12 @@ l321:
 	VMOVUPS          Z3, (AX)
 	ADDQ             cStride+32(FP), AX
 	SUBQ             $0x00000004, BX
-	JMP              l321
+	JMP              l329
 
-l322:
-l323:
+l330:
+l331:
 	CMPQ             BX, $0x00000001
-	JL               l324
+	JL               l332
 	MOVQ             DX, SI
 	ADDQ             aStride+48(FP), DX
 	VMOVUPS          (CX), Z0
@@ -6820,9 +6928,9 @@ l323:
 	VMOVUPS          Z0, (AX)
 	ADDQ             cStride+32(FP), AX
 	SUBQ             $0x00000001, BX
-	JMP              l323
+	JMP              l331
 
-l324:
+l332:
 	VZEROUPPER
 	RET
 
@@ -6869,7 +6977,7 @@ TEXT ·intoSquare(SB), NOSPLIT, $0-72
 	ADDQ    startStride+40(FP), CX
 	MOVQ    rows+64(FP), CX
 
-l325:
+l333:
 	VMOVUPS          (BX), Z16
 	VFMADD231PS.BCST (DX), Z16, Z0
 	VFMADD231PS.BCST 4(DX), Z16, Z1
@@ -6890,7 +6998,7 @@ l325:
 	ADDQ             SI, DX
 	ADDQ             DI, BX
 	DECQ             CX
-	JNZ              l325
+	JNZ              l333
 	VMOVUPS          Z0, (AX)
 	ADDQ             cStride+32(FP), AX
 	VMOVUPS          Z1, (AX)
@@ -6935,7 +7043,7 @@ TEXT ·transposeEight(SB), NOSPLIT, $0-40
 	MOVQ aStride+24(FP), BX
 	MOVQ blocks+32(FP), SI
 
-l326:
+l334:
 	MOVQ       CX, DI
 	VMOVUPS    (DI), Y0
 	ADDQ       BX, DI
@@ -6995,7 +7103,7 @@ l326:
 	ADDQ       DX, AX
 	ADDQ       $0x20, CX
 	DECQ       SI
-	JNZ        l326
+	JNZ        l334
 	VZEROUPPER
 	RET
 

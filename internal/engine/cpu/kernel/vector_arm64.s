@@ -2172,6 +2172,37 @@ l71:
 	BNE l70
 	RET
 
+// func gatherNEON(c *float32, b *float32, entries *int32, cStride int, bStride int, rows int, width int)
+TEXT ·gatherNEON(SB), NOSPLIT, $0-56
+	MOVD c+0(FP), R0
+	MOVD b+8(FP), R1
+	MOVD entries+16(FP), R2
+	MOVD bStride+32(FP), R3
+	MOVD rows+40(FP), R6
+	MOVD width+48(FP), R7
+
+l72:
+	MOVW 0(R2), R8
+	ADD $4, R2, R16
+	VLD1R (R16), [V0.S4]
+	MUL R3, R8
+	ADD R1, R8
+	EOR R9, R9
+
+l73:
+	WORD $0x3ce9691e // LDR [30 8 9]
+	WORD $0x6e3edc01 // FMUL [1 0 30]
+	WORD $0x3ca96801 // STR [1 0 9]
+	ADD $0x00000010, R9
+	CMP R7, R9
+	BLT l73
+	ADD $0x08, R2
+	MOVD cStride+24(FP), R16
+	ADD R16, R0
+	SUBS $1, R6
+	BNE l72
+	RET
+
 // func embeddingBagNEON(c *float32, bias *float32, b *float32, start *int32, entries *int32, cStride int, bStride int, rows int, vectors int, floor float32)
 TEXT ·embeddingBagNEON(SB), NOSPLIT, $0-76
 	MOVD c+0(FP), R0
@@ -2184,10 +2215,10 @@ TEXT ·embeddingBagNEON(SB), NOSPLIT, $0-76
 	VDUP V9.S[0], V9.S4
 	MOVD vectors+64(FP), R16
 	CMP $0x00000008, R16
-	BNE l72
+	BNE l74
 	MOVD rows+56(FP), R8
 
-l73:
+l75:
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -2199,9 +2230,9 @@ l73:
 	MOVW 0(R3), R9
 	MOVW 4(R3), R10
 	CMP R10, R9
-	BGE l75
+	BGE l77
 
-l74:
+l76:
 	ADD R9<<3, R6, R16
 	MOVW 0(R16), R11
 	ADD R9<<3, R6, R16
@@ -2227,9 +2258,9 @@ l74:
 	WORD $0x4e3ecd07 // FMLA [7 8 30]
 	ADD $1, R9
 	CMP R10, R9
-	BLT l74
+	BLT l76
 
-l75:
+l77:
 	ADD $0x04, R3
 	WORD $0x4e20f520 // FMAX [0 9 0]
 	FMOVQ F0, 0(R0)
@@ -2250,16 +2281,16 @@ l75:
 	MOVD cStride+40(FP), R16
 	ADD R16, R0
 	SUBS $1, R8
-	BNE l73
+	BNE l75
 	RET
 
-l72:
+l74:
 	MOVD vectors+64(FP), R16
 	CMP $0x00000007, R16
-	BNE l76
+	BNE l78
 	MOVD rows+56(FP), R8
 
-l77:
+l79:
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -2270,9 +2301,9 @@ l77:
 	MOVW 0(R3), R9
 	MOVW 4(R3), R10
 	CMP R10, R9
-	BGE l79
+	BGE l81
 
-l78:
+l80:
 	ADD R9<<3, R6, R16
 	MOVW 0(R16), R11
 	ADD R9<<3, R6, R16
@@ -2296,9 +2327,9 @@ l78:
 	WORD $0x4e3ecd06 // FMLA [6 8 30]
 	ADD $1, R9
 	CMP R10, R9
-	BLT l78
+	BLT l80
 
-l79:
+l81:
 	ADD $0x04, R3
 	WORD $0x4e20f520 // FMAX [0 9 0]
 	FMOVQ F0, 0(R0)
@@ -2317,16 +2348,16 @@ l79:
 	MOVD cStride+40(FP), R16
 	ADD R16, R0
 	SUBS $1, R8
-	BNE l77
+	BNE l79
 	RET
 
-l76:
+l78:
 	MOVD vectors+64(FP), R16
 	CMP $0x00000006, R16
-	BNE l80
+	BNE l82
 	MOVD rows+56(FP), R8
 
-l81:
+l83:
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -2336,9 +2367,9 @@ l81:
 	MOVW 0(R3), R9
 	MOVW 4(R3), R10
 	CMP R10, R9
-	BGE l83
+	BGE l85
 
-l82:
+l84:
 	ADD R9<<3, R6, R16
 	MOVW 0(R16), R11
 	ADD R9<<3, R6, R16
@@ -2360,9 +2391,9 @@ l82:
 	WORD $0x4e3ecd05 // FMLA [5 8 30]
 	ADD $1, R9
 	CMP R10, R9
-	BLT l82
+	BLT l84
 
-l83:
+l85:
 	ADD $0x04, R3
 	WORD $0x4e20f520 // FMAX [0 9 0]
 	FMOVQ F0, 0(R0)
@@ -2379,16 +2410,16 @@ l83:
 	MOVD cStride+40(FP), R16
 	ADD R16, R0
 	SUBS $1, R8
-	BNE l81
+	BNE l83
 	RET
 
-l80:
+l82:
 	MOVD vectors+64(FP), R16
 	CMP $0x00000005, R16
-	BNE l84
+	BNE l86
 	MOVD rows+56(FP), R8
 
-l85:
+l87:
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -2397,9 +2428,9 @@ l85:
 	MOVW 0(R3), R9
 	MOVW 4(R3), R10
 	CMP R10, R9
-	BGE l87
+	BGE l89
 
-l86:
+l88:
 	ADD R9<<3, R6, R16
 	MOVW 0(R16), R11
 	ADD R9<<3, R6, R16
@@ -2419,9 +2450,9 @@ l86:
 	WORD $0x4e3ecd04 // FMLA [4 8 30]
 	ADD $1, R9
 	CMP R10, R9
-	BLT l86
+	BLT l88
 
-l87:
+l89:
 	ADD $0x04, R3
 	WORD $0x4e20f520 // FMAX [0 9 0]
 	FMOVQ F0, 0(R0)
@@ -2436,16 +2467,16 @@ l87:
 	MOVD cStride+40(FP), R16
 	ADD R16, R0
 	SUBS $1, R8
-	BNE l85
+	BNE l87
 	RET
 
-l84:
+l86:
 	MOVD vectors+64(FP), R16
 	CMP $0x00000004, R16
-	BNE l88
+	BNE l90
 	MOVD rows+56(FP), R8
 
-l89:
+l91:
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -2453,9 +2484,9 @@ l89:
 	MOVW 0(R3), R9
 	MOVW 4(R3), R10
 	CMP R10, R9
-	BGE l91
+	BGE l93
 
-l90:
+l92:
 	ADD R9<<3, R6, R16
 	MOVW 0(R16), R11
 	ADD R9<<3, R6, R16
@@ -2473,9 +2504,9 @@ l90:
 	WORD $0x4e3ecd03 // FMLA [3 8 30]
 	ADD $1, R9
 	CMP R10, R9
-	BLT l90
+	BLT l92
 
-l91:
+l93:
 	ADD $0x04, R3
 	WORD $0x4e20f520 // FMAX [0 9 0]
 	FMOVQ F0, 0(R0)
@@ -2488,25 +2519,25 @@ l91:
 	MOVD cStride+40(FP), R16
 	ADD R16, R0
 	SUBS $1, R8
-	BNE l89
+	BNE l91
 	RET
 
-l88:
+l90:
 	MOVD vectors+64(FP), R16
 	CMP $0x00000003, R16
-	BNE l92
+	BNE l94
 	MOVD rows+56(FP), R8
 
-l93:
+l95:
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
 	MOVW 0(R3), R9
 	MOVW 4(R3), R10
 	CMP R10, R9
-	BGE l95
+	BGE l97
 
-l94:
+l96:
 	ADD R9<<3, R6, R16
 	MOVW 0(R16), R11
 	ADD R9<<3, R6, R16
@@ -2522,9 +2553,9 @@ l94:
 	WORD $0x4e3ecd02 // FMLA [2 8 30]
 	ADD $1, R9
 	CMP R10, R9
-	BLT l94
+	BLT l96
 
-l95:
+l97:
 	ADD $0x04, R3
 	WORD $0x4e20f520 // FMAX [0 9 0]
 	FMOVQ F0, 0(R0)
@@ -2535,24 +2566,24 @@ l95:
 	MOVD cStride+40(FP), R16
 	ADD R16, R0
 	SUBS $1, R8
-	BNE l93
+	BNE l95
 	RET
 
-l92:
+l94:
 	MOVD vectors+64(FP), R16
 	CMP $0x00000002, R16
-	BNE l96
+	BNE l98
 	MOVD rows+56(FP), R8
 
-l97:
+l99:
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	MOVW 0(R3), R9
 	MOVW 4(R3), R10
 	CMP R10, R9
-	BGE l99
+	BGE l101
 
-l98:
+l100:
 	ADD R9<<3, R6, R16
 	MOVW 0(R16), R11
 	ADD R9<<3, R6, R16
@@ -2566,9 +2597,9 @@ l98:
 	WORD $0x4e3ecd01 // FMLA [1 8 30]
 	ADD $1, R9
 	CMP R10, R9
-	BLT l98
+	BLT l100
 
-l99:
+l101:
 	ADD $0x04, R3
 	WORD $0x4e20f520 // FMAX [0 9 0]
 	FMOVQ F0, 0(R0)
@@ -2577,20 +2608,20 @@ l99:
 	MOVD cStride+40(FP), R16
 	ADD R16, R0
 	SUBS $1, R8
-	BNE l97
+	BNE l99
 	RET
 
-l96:
+l98:
 	MOVD rows+56(FP), R8
 
-l100:
+l102:
 	FMOVQ 0(R1), F0
 	MOVW 0(R3), R9
 	MOVW 4(R3), R10
 	CMP R10, R9
-	BGE l102
+	BGE l104
 
-l101:
+l103:
 	ADD R9<<3, R6, R16
 	MOVW 0(R16), R11
 	ADD R9<<3, R6, R16
@@ -2602,16 +2633,16 @@ l101:
 	WORD $0x4e3ecd00 // FMLA [0 8 30]
 	ADD $1, R9
 	CMP R10, R9
-	BLT l101
+	BLT l103
 
-l102:
+l104:
 	ADD $0x04, R3
 	WORD $0x4e20f520 // FMAX [0 9 0]
 	FMOVQ F0, 0(R0)
 	MOVD cStride+40(FP), R16
 	ADD R16, R0
 	SUBS $1, R8
-	BNE l100
+	BNE l102
 	RET
 
 // func scatterNEON(c *float32, b *float32, start *int32, entries *int32, cStride int, bStride int, rows int, vectors int)
@@ -2623,10 +2654,10 @@ TEXT ·scatterNEON(SB), NOSPLIT, $0-64
 	MOVD cStride+32(FP), R6
 	MOVD vectors+56(FP), R16
 	CMP $0x00000008, R16
-	BNE l103
+	BNE l105
 	MOVD rows+48(FP), R7
 
-l104:
+l106:
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -2638,9 +2669,9 @@ l104:
 	MOVW 0(R2), R8
 	MOVW 4(R2), R9
 	CMP R9, R8
-	BGE l106
+	BGE l108
 
-l105:
+l107:
 	ADD R8<<3, R3, R16
 	MOVW 0(R16), R10
 	ADD R8<<3, R3, R16
@@ -2674,23 +2705,23 @@ l105:
 	FMOVQ F9, 112(R10)
 	ADD $1, R8
 	CMP R9, R8
-	BLT l105
+	BLT l107
 
-l106:
+l108:
 	ADD $0x04, R2
 	MOVD bStride+40(FP), R16
 	ADD R16, R1
 	SUBS $1, R7
-	BNE l104
+	BNE l106
 	RET
 
-l103:
+l105:
 	MOVD vectors+56(FP), R16
 	CMP $0x00000007, R16
-	BNE l107
+	BNE l109
 	MOVD rows+48(FP), R7
 
-l108:
+l110:
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -2701,9 +2732,9 @@ l108:
 	MOVW 0(R2), R8
 	MOVW 4(R2), R9
 	CMP R9, R8
-	BGE l110
+	BGE l112
 
-l109:
+l111:
 	ADD R8<<3, R3, R16
 	MOVW 0(R16), R10
 	ADD R8<<3, R3, R16
@@ -2734,23 +2765,23 @@ l109:
 	FMOVQ F9, 96(R10)
 	ADD $1, R8
 	CMP R9, R8
-	BLT l109
+	BLT l111
 
-l110:
+l112:
 	ADD $0x04, R2
 	MOVD bStride+40(FP), R16
 	ADD R16, R1
 	SUBS $1, R7
-	BNE l108
+	BNE l110
 	RET
 
-l107:
+l109:
 	MOVD vectors+56(FP), R16
 	CMP $0x00000006, R16
-	BNE l111
+	BNE l113
 	MOVD rows+48(FP), R7
 
-l112:
+l114:
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -2760,9 +2791,9 @@ l112:
 	MOVW 0(R2), R8
 	MOVW 4(R2), R9
 	CMP R9, R8
-	BGE l114
+	BGE l116
 
-l113:
+l115:
 	ADD R8<<3, R3, R16
 	MOVW 0(R16), R10
 	ADD R8<<3, R3, R16
@@ -2790,23 +2821,23 @@ l113:
 	FMOVQ F9, 80(R10)
 	ADD $1, R8
 	CMP R9, R8
-	BLT l113
+	BLT l115
 
-l114:
+l116:
 	ADD $0x04, R2
 	MOVD bStride+40(FP), R16
 	ADD R16, R1
 	SUBS $1, R7
-	BNE l112
+	BNE l114
 	RET
 
-l111:
+l113:
 	MOVD vectors+56(FP), R16
 	CMP $0x00000005, R16
-	BNE l115
+	BNE l117
 	MOVD rows+48(FP), R7
 
-l116:
+l118:
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -2815,9 +2846,9 @@ l116:
 	MOVW 0(R2), R8
 	MOVW 4(R2), R9
 	CMP R9, R8
-	BGE l118
+	BGE l120
 
-l117:
+l119:
 	ADD R8<<3, R3, R16
 	MOVW 0(R16), R10
 	ADD R8<<3, R3, R16
@@ -2842,23 +2873,23 @@ l117:
 	FMOVQ F9, 64(R10)
 	ADD $1, R8
 	CMP R9, R8
-	BLT l117
+	BLT l119
 
-l118:
+l120:
 	ADD $0x04, R2
 	MOVD bStride+40(FP), R16
 	ADD R16, R1
 	SUBS $1, R7
-	BNE l116
+	BNE l118
 	RET
 
-l115:
+l117:
 	MOVD vectors+56(FP), R16
 	CMP $0x00000004, R16
-	BNE l119
+	BNE l121
 	MOVD rows+48(FP), R7
 
-l120:
+l122:
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
@@ -2866,9 +2897,9 @@ l120:
 	MOVW 0(R2), R8
 	MOVW 4(R2), R9
 	CMP R9, R8
-	BGE l122
+	BGE l124
 
-l121:
+l123:
 	ADD R8<<3, R3, R16
 	MOVW 0(R16), R10
 	ADD R8<<3, R3, R16
@@ -2890,32 +2921,32 @@ l121:
 	FMOVQ F9, 48(R10)
 	ADD $1, R8
 	CMP R9, R8
-	BLT l121
+	BLT l123
 
-l122:
+l124:
 	ADD $0x04, R2
 	MOVD bStride+40(FP), R16
 	ADD R16, R1
 	SUBS $1, R7
-	BNE l120
+	BNE l122
 	RET
 
-l119:
+l121:
 	MOVD vectors+56(FP), R16
 	CMP $0x00000003, R16
-	BNE l123
+	BNE l125
 	MOVD rows+48(FP), R7
 
-l124:
+l126:
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	FMOVQ 32(R1), F2
 	MOVW 0(R2), R8
 	MOVW 4(R2), R9
 	CMP R9, R8
-	BGE l126
+	BGE l128
 
-l125:
+l127:
 	ADD R8<<3, R3, R16
 	MOVW 0(R16), R10
 	ADD R8<<3, R3, R16
@@ -2934,31 +2965,31 @@ l125:
 	FMOVQ F9, 32(R10)
 	ADD $1, R8
 	CMP R9, R8
-	BLT l125
+	BLT l127
 
-l126:
+l128:
 	ADD $0x04, R2
 	MOVD bStride+40(FP), R16
 	ADD R16, R1
 	SUBS $1, R7
-	BNE l124
+	BNE l126
 	RET
 
-l123:
+l125:
 	MOVD vectors+56(FP), R16
 	CMP $0x00000002, R16
-	BNE l127
+	BNE l129
 	MOVD rows+48(FP), R7
 
-l128:
+l130:
 	FMOVQ 0(R1), F0
 	FMOVQ 16(R1), F1
 	MOVW 0(R2), R8
 	MOVW 4(R2), R9
 	CMP R9, R8
-	BGE l130
+	BGE l132
 
-l129:
+l131:
 	ADD R8<<3, R3, R16
 	MOVW 0(R16), R10
 	ADD R8<<3, R3, R16
@@ -2974,27 +3005,27 @@ l129:
 	FMOVQ F9, 16(R10)
 	ADD $1, R8
 	CMP R9, R8
-	BLT l129
+	BLT l131
 
-l130:
+l132:
 	ADD $0x04, R2
 	MOVD bStride+40(FP), R16
 	ADD R16, R1
 	SUBS $1, R7
-	BNE l128
+	BNE l130
 	RET
 
-l127:
+l129:
 	MOVD rows+48(FP), R7
 
-l131:
+l133:
 	FMOVQ 0(R1), F0
 	MOVW 0(R2), R8
 	MOVW 4(R2), R9
 	CMP R9, R8
-	BGE l133
+	BGE l135
 
-l132:
+l134:
 	ADD R8<<3, R3, R16
 	MOVW 0(R16), R10
 	ADD R8<<3, R3, R16
@@ -3007,14 +3038,14 @@ l132:
 	FMOVQ F9, 0(R10)
 	ADD $1, R8
 	CMP R9, R8
-	BLT l132
+	BLT l134
 
-l133:
+l135:
 	ADD $0x04, R2
 	MOVD bStride+40(FP), R16
 	ADD R16, R1
 	SUBS $1, R7
-	BNE l131
+	BNE l133
 	RET
 
 // func rowDotsNEON(out *float32, a *float32, b *float32, scale *float32, aStride int, bStride int, rows int, width int)
@@ -3026,11 +3057,11 @@ TEXT ·rowDotsNEON(SB), NOSPLIT, $0-64
 	MOVD width+56(FP), R6
 	MOVD rows+48(FP), R7
 
-l134:
+l136:
 	WORD $0x6e201c00 // EOR [0 0 0]
 	EOR R8, R8
 
-l135:
+l137:
 	WORD $0x3ce86821 // LDR [1 1 8]
 	WORD $0x3ce8685e // LDR [30 2 8]
 	WORD $0x6e3edc21 // FMUL [1 1 30]
@@ -3038,7 +3069,7 @@ l135:
 	WORD $0x4e3ecc20 // FMLA [0 1 30]
 	ADD $0x00000010, R8
 	CMP R6, R8
-	BLT l135
+	BLT l137
 	WORD $0x6e004001 // EXT8 [1 0 0]
 	WORD $0x4e21d400 // FADD [0 0 1]
 	WORD $0x4e806801 // TRN2 [1 0 0]
@@ -3050,7 +3081,7 @@ l135:
 	MOVD bStride+40(FP), R16
 	ADD R16, R2
 	SUBS $1, R7
-	BNE l134
+	BNE l136
 	RET
 
 // func scaleRowsNEON(c *float32, factors *float32, a *float32, scale *float32, offset *float32, cStride int, aStride int, rows int, width int)
@@ -3063,11 +3094,11 @@ TEXT ·scaleRowsNEON(SB), NOSPLIT, $0-72
 	MOVD width+64(FP), R7
 	MOVD rows+56(FP), R8
 
-l136:
+l138:
 	VLD1R (R1), [V0.S4]
 	EOR R9, R9
 
-l137:
+l139:
 	WORD $0x3ce96841 // LDR [1 2 9]
 	WORD $0x3ce968c2 // LDR [2 6 9]
 	WORD $0x3ce9687e // LDR [30 3 9]
@@ -3076,14 +3107,14 @@ l137:
 	WORD $0x3ca96802 // STR [2 0 9]
 	ADD $0x00000010, R9
 	CMP R7, R9
-	BLT l137
+	BLT l139
 	ADD $0x04, R1
 	MOVD cStride+40(FP), R16
 	ADD R16, R0
 	MOVD aStride+48(FP), R16
 	ADD R16, R2
 	SUBS $1, R8
-	BNE l136
+	BNE l138
 	RET
 
 DATA columnNumbersNEON<>+0(SB)/4, $0x00000000
@@ -3120,12 +3151,12 @@ TEXT ·dropoutNEON(SB), NOSPLIT, $0-68
 	VDUP V2.S[0], V2.S4
 	MOVD rows+40(FP), R6
 
-l138:
+l140:
 	VLD1R (R2), [V3.S4]
 	WORD $0x4ea08463 // ADD [3 3 0]
 	EOR R7, R7
 
-l139:
+l141:
 	VUSHR $0x10, V3.S4, V5.S4
 	WORD $0x6e251c64 // EOR [4 3 5]
 	WORD $0x4eb29c84 // MUL [4 4 18]
@@ -3143,14 +3174,14 @@ l139:
 	WORD $0x4eb18463 // ADD [3 3 17]
 	ADD $0x00000010, R7
 	CMP R3, R7
-	BLT l139
+	BLT l141
 	ADD $0x04, R2
 	MOVD cStride+24(FP), R16
 	ADD R16, R0
 	MOVD aStride+32(FP), R16
 	ADD R16, R1
 	SUBS $1, R6
-	BNE l138
+	BNE l140
 	RET
 
 DATA all00000001<>+0(SB)/8, $0x0000000100000001
@@ -3201,14 +3232,14 @@ TEXT ·addNEON(SB), NOSPLIT, $0-32
 	MOVD width+24(FP), R3
 	EOR R6, R6
 
-l140:
+l142:
 	WORD $0x3ce66820 // LDR [0 1 6]
 	WORD $0x3ce6685e // LDR [30 2 6]
 	WORD $0x4e3ed400 // FADD [0 0 30]
 	WORD $0x3ca66800 // STR [0 0 6]
 	ADD $0x00000010, R6
 	CMP R3, R6
-	BLT l140
+	BLT l142
 	RET
 
 // func sigmoidNEON(x *float32, width int)
@@ -3237,7 +3268,7 @@ TEXT ·sigmoidNEON(SB), NOSPLIT, $0-16
 	MOVD width+8(FP), R1
 	EOR R2, R2
 
-l141:
+l143:
 	WORD $0x3ce26800 // LDR [0 0 2]
 	VMOV V25.B16, V14.B16
 	WORD $0x4e20f5c0 // FMAX [0 14 0]
@@ -3274,7 +3305,7 @@ l141:
 	WORD $0x3ca26800 // STR [0 0 2]
 	ADD $0x00000010, R2
 	CMP R1, R2
-	BLT l141
+	BLT l143
 	RET
 
 DATA allc2a00000<>+0(SB)/8, $0xc2a00000c2a00000
@@ -3387,7 +3418,7 @@ TEXT ·reluGradientNEON(SB), NOSPLIT, $0-28
 	MOVD width+16(FP), R2
 	EOR R3, R3
 
-l142:
+l144:
 	WORD $0x3ce36802 // LDR [2 0 3]
 	WORD $0x3ce3683e // LDR [30 1 3]
 	WORD $0x6e3edc23 // FMUL [3 1 30]
@@ -3396,7 +3427,7 @@ l142:
 	WORD $0x3ca36803 // STR [3 0 3]
 	ADD $0x00000010, R3
 	CMP R2, R3
-	BLT l142
+	BLT l144
 	RET
 
 // func gruCellNEON(h *float32, previous *float32, gates *float32, recurrent *float32, rows int, width int)
@@ -3434,10 +3465,10 @@ TEXT ·gruCellNEON(SB), NOSPLIT, $0-48
 	MOVD R3, R9
 	MOVD rows+32(FP), R10
 
-l143:
+l145:
 	EOR R11, R11
 
-l144:
+l146:
 	WORD $0x3ceb6900 // LDR [0 8 11]
 	WORD $0x3ceb693e // LDR [30 9 11]
 	WORD $0x4e3ed400 // FADD [0 0 30]
@@ -3476,16 +3507,16 @@ l144:
 	WORD $0x3cab6900 // STR [0 8 11]
 	ADD $0x00000010, R11
 	CMP R7, R11
-	BLT l144
+	BLT l146
 	ADD R6<<2, R8, R16
 	ADD $0, R16, R8
 	ADD R7, R9
 	ADD R6, R9
 	SUBS $1, R10
-	BNE l143
+	BNE l145
 	MOVD rows+32(FP), R8
 
-l145:
+l147:
 	ADD R6<<0, R2, R16
 	ADD $0, R16, R9
 	ADD R6<<0, R9, R16
@@ -3495,7 +3526,7 @@ l145:
 	ADD R7, R3
 	EOR R12, R12
 
-l146:
+l148:
 	WORD $0x3cec6862 // LDR [2 3 12]
 	WORD $0x3cec6941 // LDR [1 10 12]
 	WORD $0x3cac6942 // STR [2 10 12]
@@ -3546,14 +3577,14 @@ l146:
 	WORD $0x3cac6800 // STR [0 0 12]
 	ADD $0x00000010, R12
 	CMP R6, R12
-	BLT l146
+	BLT l148
 	ADD R6<<0, R11, R16
 	ADD $0, R16, R2
 	ADD R6, R3
 	ADD R6, R1
 	ADD R6, R0
 	SUBS $1, R8
-	BNE l145
+	BNE l147
 	RET
 
 DATA all40000000<>+0(SB)/8, $0x4000000040000000
@@ -3584,7 +3615,7 @@ TEXT ·gruCellGradientNEON(SB), NOSPLIT, $0-48
 	VMOV V17.B16, V2.B16
 	MOVD rows+32(FP), R7
 
-l147:
+l149:
 	ADD R6<<0, R3, R16
 	ADD $0, R16, R8
 	ADD R6<<0, R8, R16
@@ -3593,7 +3624,7 @@ l147:
 	ADD $0, R16, R10
 	EOR R11, R11
 
-l148:
+l150:
 	WORD $0x3ceb6803 // LDR [3 0 11]
 	WORD $0x3ceb683e // LDR [30 1 11]
 	WORD $0x4e3ed463 // FADD [3 3 30]
@@ -3625,14 +3656,14 @@ l148:
 	WORD $0x3cab6868 // STR [8 3 11]
 	ADD $0x00000010, R11
 	CMP R6, R11
-	BLT l148
+	BLT l150
 	ADD R6<<0, R10, R16
 	ADD $0, R16, R3
 	ADD R6, R0
 	ADD R6, R1
 	ADD R6, R2
 	SUBS $1, R7
-	BNE l147
+	BNE l149
 	RET
 
 DATA allc1200000<>+0(SB)/8, $0xc1200000c1200000
@@ -3681,7 +3712,7 @@ TEXT ·adamNEON(SB), NOSPLIT, $0-92
 	VMOV V16.B16, V10.B16
 	MOVD rows+72(FP), R7
 
-l149:
+l151:
 	MOVW 0(R3), R8
 	MOVD stride+56(FP), R16
 	MUL R16, R8
@@ -3694,7 +3725,7 @@ l149:
 	VLD1R (R1), [V1.S4]
 	EOR R8, R8
 
-l150:
+l152:
 	WORD $0x3ce86923 // LDR [3 9 8]
 	WORD $0x3ce8685e // LDR [30 2 8]
 	WORD $0x6e3edc22 // FMUL [2 1 30]
@@ -3718,13 +3749,13 @@ l150:
 	WORD $0x3ca86923 // STR [3 9 8]
 	ADD $0x00000010, R8
 	CMP R6, R8
-	BLT l150
+	BLT l152
 	ADD $0x04, R3
 	ADD $0x04, R1
 	MOVD gradientStride+64(FP), R16
 	ADD R16, R0
 	SUBS $1, R7
-	BNE l149
+	BNE l151
 	RET
 
 DATA all3f666666<>+0(SB)/8, $0x3f6666663f666666
@@ -3785,17 +3816,17 @@ TEXT ·timesNEON(SB), NOSPLIT, $0-64
 	MOVD width+56(FP), R3
 	MOVD rows+48(FP), R6
 
-l151:
+l153:
 	EOR R7, R7
 
-l152:
+l154:
 	WORD $0x3ce76820 // LDR [0 1 7]
 	WORD $0x3ce7685e // LDR [30 2 7]
 	WORD $0x6e3edc00 // FMUL [0 0 30]
 	WORD $0x3ca76800 // STR [0 0 7]
 	ADD $0x00000010, R7
 	CMP R3, R7
-	BLT l152
+	BLT l154
 	MOVD cStride+24(FP), R16
 	ADD R16, R0
 	MOVD aStride+32(FP), R16
@@ -3803,7 +3834,7 @@ l152:
 	MOVD bStride+40(FP), R16
 	ADD R16, R2
 	SUBS $1, R6
-	BNE l151
+	BNE l153
 	RET
 
 // func layerNormNEON(c *float32, a *float32, gain *float32, bias *float32, mask *float32, moments *float32, cStride int, aStride int, rows int, width int, share float32)
@@ -3820,16 +3851,16 @@ TEXT ·layerNormNEON(SB), NOSPLIT, $0-84
 	MOVD moments+40(FP), R3
 	MOVD rows+64(FP), R6
 
-l153:
+l155:
 	WORD $0x6e201c00 // EOR [0 0 0]
 	EOR R7, R7
 
-l154:
+l156:
 	WORD $0x3ce7685e // LDR [30 2 7]
 	WORD $0x4e3ed400 // FADD [0 0 30]
 	ADD $0x00000010, R7
 	CMP R0, R7
-	BLT l154
+	BLT l156
 	WORD $0x6e00400f // EXT8 [15 0 0]
 	WORD $0x4e2fd400 // FADD [0 0 15]
 	WORD $0x4ea0080f // REV64 [15 0]
@@ -3840,17 +3871,17 @@ l154:
 	ADD R16, R2
 	ADD $0x08, R3
 	SUBS $1, R6
-	BNE l153
+	BNE l155
 	MOVD a+8(FP), R2
 	MOVD moments+40(FP), R3
 	MOVD rows+64(FP), R6
 
-l155:
+l157:
 	WORD $0x6e201c00 // EOR [0 0 0]
 	VLD1R (R3), [V1.S4]
 	EOR R7, R7
 
-l156:
+l158:
 	WORD $0x3ce7685e // LDR [30 2 7]
 	WORD $0x4ebed424 // FSUB [4 1 30]
 	WORD $0x3ce7683e // LDR [30 1 7]
@@ -3858,7 +3889,7 @@ l156:
 	WORD $0x4e24cc80 // FMLA [0 4 4]
 	ADD $0x00000010, R7
 	CMP R0, R7
-	BLT l156
+	BLT l158
 	WORD $0x6e00400f // EXT8 [15 0 0]
 	WORD $0x4e2fd400 // FADD [0 0 15]
 	WORD $0x4ea0080f // REV64 [15 0]
@@ -3874,7 +3905,7 @@ l156:
 	ADD R16, R2
 	ADD $0x08, R3
 	SUBS $1, R6
-	BNE l155
+	BNE l157
 	MOVD c+0(FP), R1
 	MOVD gain+16(FP), R2
 	MOVD bias+24(FP), R3
@@ -3882,13 +3913,13 @@ l156:
 	MOVD moments+40(FP), R7
 	MOVD rows+64(FP), R8
 
-l157:
+l159:
 	VLD1R (R7), [V1.S4]
 	ADD $4, R7, R16
 	VLD1R (R16), [V2.S4]
 	EOR R9, R9
 
-l158:
+l160:
 	WORD $0x3ce968c4 // LDR [4 6 9]
 	WORD $0x4ea1d484 // FSUB [4 4 1]
 	WORD $0x3ce9685e // LDR [30 2 9]
@@ -3900,14 +3931,14 @@ l158:
 	WORD $0x3ca96824 // STR [4 1 9]
 	ADD $0x00000010, R9
 	CMP R0, R9
-	BLT l158
+	BLT l160
 	MOVD cStride+48(FP), R16
 	ADD R16, R1
 	MOVD aStride+56(FP), R16
 	ADD R16, R6
 	ADD $0x08, R7
 	SUBS $1, R8
-	BNE l157
+	BNE l159
 	RET
 
 DATA all3727c5ac<>+0(SB)/8, $0x3727c5ac3727c5ac
@@ -3935,7 +3966,7 @@ TEXT ·layerNormGradientNEON(SB), NOSPLIT, $0-92
 	VDUP V4.S[0], V4.S4
 	MOVD rows+72(FP), R11
 
-l159:
+l161:
 	VLD1R (R7), [V2.S4]
 	ADD $4, R7, R16
 	VLD1R (R16), [V3.S4]
@@ -3943,7 +3974,7 @@ l159:
 	WORD $0x6e211c21 // EOR [1 1 1]
 	EOR R12, R12
 
-l160:
+l162:
 	WORD $0x3cec6845 // LDR [5 2 12]
 	WORD $0x4ea2d4a5 // FSUB [5 5 2]
 	WORD $0x6e23dca5 // FMUL [5 5 3]
@@ -3962,7 +3993,7 @@ l160:
 	WORD $0x4e25ccc1 // FMLA [1 6 5]
 	ADD $0x00000010, R12
 	CMP R10, R12
-	BLT l160
+	BLT l162
 	WORD $0x6e00400f // EXT8 [15 0 0]
 	WORD $0x4e2fd400 // FADD [0 0 15]
 	WORD $0x4ea0080f // REV64 [15 0]
@@ -3975,7 +4006,7 @@ l160:
 	WORD $0x6e24dc21 // FMUL [1 1 4]
 	EOR R12, R12
 
-l161:
+l163:
 	WORD $0x3cec6845 // LDR [5 2 12]
 	WORD $0x4ea2d4a5 // FSUB [5 5 2]
 	WORD $0x6e23dca5 // FMUL [5 5 3]
@@ -3991,7 +4022,7 @@ l161:
 	WORD $0x3cac6806 // STR [6 0 12]
 	ADD $0x00000010, R12
 	CMP R10, R12
-	BLT l161
+	BLT l163
 	MOVD stride+64(FP), R16
 	ADD R16, R0
 	MOVD stride+64(FP), R16
@@ -4000,7 +4031,7 @@ l161:
 	ADD R16, R2
 	ADD $0x08, R7
 	SUBS $1, R11
-	BNE l159
+	BNE l161
 	RET
 
 // func maskNEON(scores *float32, seen *float32, own *float32, stride int, rows int, width int, first float32)
@@ -4016,7 +4047,7 @@ TEXT ·maskNEON(SB), NOSPLIT, $0-52
 	MOVD width+40(FP), R3
 	EOR R6, R6
 
-l162:
+l164:
 	FMOVS first+48(FP), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x3ce66821 // LDR [1 1 6]
@@ -4025,7 +4056,7 @@ l162:
 	MOVD stride+24(FP), R8
 	MOVD rows+32(FP), R9
 
-l163:
+l165:
 	WORD $0x6ea0e424 // FCMGT [4 1 0]
 	WORD $0x4e22e405 // FCMEQ [5 0 2]
 	WORD $0x4ea41ca4 // ORR [4 5 4]
@@ -4037,10 +4068,10 @@ l163:
 	WORD $0x4e30d400 // FADD [0 0 16]
 	ADD R8, R7
 	SUBS $1, R9
-	BNE l163
+	BNE l165
 	ADD $0x00000010, R6
 	CMP R3, R6
-	BLT l162
+	BLT l164
 	RET
 
 DATA allf149f2ca<>+0(SB)/8, $0xf149f2caf149f2ca
@@ -4084,7 +4115,7 @@ TEXT ·powersNEON(SB), NOSPLIT, $0-56
 	MOVD width+48(FP), R6
 	EOR R7, R7
 
-l164:
+l166:
 	VMOV V26.B16, V0.B16
 	VMOV V26.B16, V1.B16
 	VMOV V26.B16, V2.B16
@@ -4094,30 +4125,30 @@ l164:
 	MOVD rows+40(FP), R10
 	ADD R1, R8
 
-l165:
+l167:
 	FMOVQ 0(R8), F30
 	WORD $0x4e3ef400 // FMAX [0 0 30]
 	ADD R9, R8
 	SUBS $1, R10
-	BEQ l166
+	BEQ l168
 	FMOVQ 0(R8), F30
 	WORD $0x4e3ef421 // FMAX [1 1 30]
 	ADD R9, R8
 	SUBS $1, R10
-	BEQ l166
+	BEQ l168
 	FMOVQ 0(R8), F30
 	WORD $0x4e3ef442 // FMAX [2 2 30]
 	ADD R9, R8
 	SUBS $1, R10
-	BEQ l166
+	BEQ l168
 	FMOVQ 0(R8), F30
 	WORD $0x4e3ef463 // FMAX [3 3 30]
 	ADD R9, R8
 	SUBS $1, R10
-	BEQ l166
-	B l165
+	BEQ l168
+	B l167
 
-l166:
+l168:
 	WORD $0x4e22f462 // FMAX [2 3 2]
 	WORD $0x4e21f400 // FMAX [0 0 1]
 	WORD $0x4e22f400 // FMAX [0 0 2]
@@ -4127,7 +4158,7 @@ l166:
 	MOVD stride+32(FP), R9
 	MOVD rows+40(FP), R10
 
-l167:
+l169:
 	WORD $0x3ce86822 // LDR [2 1 8]
 	WORD $0x4ea0d442 // FSUB [2 2 0]
 	VMOV V25.B16, V15.B16
@@ -4158,7 +4189,7 @@ l167:
 	WORD $0x4e22d421 // FADD [1 1 2]
 	ADD R9, R8
 	SUBS $1, R10
-	BNE l167
+	BNE l169
 	VMOV V21.B16, V2.B16
 	WORD $0x4e21f441 // FMAX [1 2 1]
 	VMOV V24.B16, V2.B16
@@ -4166,7 +4197,7 @@ l167:
 	WORD $0x3ca76862 // STR [2 3 7]
 	ADD $0x00000010, R7
 	CMP R6, R7
-	BLT l164
+	BLT l166
 	RET
 
 DATA alle0ad78ec<>+0(SB)/8, $0xe0ad78ece0ad78ec
@@ -4295,7 +4326,7 @@ TEXT ·softmaxGradientNEON(SB), NOSPLIT, $0-64
 	MOVD width+56(FP), R7
 	EOR R8, R8
 
-l168:
+l170:
 	WORD $0x3ce86840 // LDR [0 2 8]
 	WORD $0x3ce86861 // LDR [1 3 8]
 	WORD $0x3ce868c2 // LDR [2 6 8]
@@ -4303,7 +4334,7 @@ l168:
 	MOVD stride+40(FP), R10
 	MOVD rows+48(FP), R11
 
-l169:
+l171:
 	WORD $0x3ce96803 // LDR [3 0 9]
 	WORD $0x4ea0d463 // FSUB [3 3 0]
 	VMOV V23.B16, V15.B16
@@ -4338,10 +4369,10 @@ l169:
 	WORD $0x3ca96824 // STR [4 1 9]
 	ADD R10, R9
 	SUBS $1, R11
-	BNE l169
+	BNE l171
 	ADD $0x00000010, R8
 	CMP R7, R8
-	BLT l168
+	BLT l170
 	RET
 
 // func decayNEON(scores *float32, powers *float32, slopes *float32, seen *float32, inverses *float32, stride int, rows int, width int, last float32, rate float32)
@@ -4378,7 +4409,7 @@ TEXT ·decayNEON(SB), NOSPLIT, $0-72
 	MOVD width+56(FP), R7
 	EOR R8, R8
 
-l170:
+l172:
 	FMOVS last+64(FP), F7
 	VDUP V7.S[0], V7.S4
 	WORD $0x3ce86860 // LDR [0 3 8]
@@ -4389,7 +4420,7 @@ l170:
 	MOVD stride+40(FP), R10
 	MOVD rows+48(FP), R11
 
-l171:
+l173:
 	WORD $0x4e20f4a6 // FMAX [6 5 0]
 	WORD $0x6e21dcc6 // FMUL [6 6 1]
 	WORD $0x6ea1f8c6 // FSQRT [6 6]
@@ -4432,10 +4463,10 @@ l171:
 	WORD $0x3ca96847 // STR [7 2 9]
 	ADD R10, R9
 	SUBS $1, R11
-	BNE l171
+	BNE l173
 	ADD $0x00000010, R8
 	CMP R7, R8
-	BLT l170
+	BLT l172
 	RET
 
 DATA allc184e08b<>+0(SB)/8, $0xc184e08bc184e08b
@@ -4457,13 +4488,13 @@ TEXT ·decayGradientNEON(SB), NOSPLIT, $0-56
 	MOVD width+48(FP), R6
 	EOR R7, R7
 
-l172:
+l174:
 	WORD $0x6e201c00 // EOR [0 0 0]
 	MOVD R7, R8
 	MOVD stride+32(FP), R9
 	MOVD rows+40(FP), R10
 
-l173:
+l175:
 	WORD $0x3ce86801 // LDR [1 0 8]
 	WORD $0x3ce8685e // LDR [30 2 8]
 	WORD $0x4e3ecc20 // FMLA [0 1 30]
@@ -4472,11 +4503,11 @@ l173:
 	WORD $0x3ca86801 // STR [1 0 8]
 	ADD R9, R8
 	SUBS $1, R10
-	BNE l173
+	BNE l175
 	WORD $0x3ca76860 // STR [0 3 7]
 	ADD $0x00000010, R7
 	CMP R6, R7
-	BLT l172
+	BLT l174
 	RET
 
 // func writeNEON(next *float32, memory *float32, weights *float32, erase *float32, add *float32, rows int, width int)
@@ -4489,11 +4520,11 @@ TEXT ·writeNEON(SB), NOSPLIT, $0-56
 	MOVD width+48(FP), R7
 	MOVD rows+40(FP), R8
 
-l174:
+l176:
 	VLD1R (R2), [V0.S4]
 	EOR R9, R9
 
-l175:
+l177:
 	WORD $0x3ce96821 // LDR [1 1 9]
 	WORD $0x3ce968c2 // LDR [2 6 9]
 	WORD $0x3ce9687e // LDR [30 3 9]
@@ -4502,12 +4533,12 @@ l175:
 	WORD $0x3ca96801 // STR [1 0 9]
 	ADD $0x00000010, R9
 	CMP R7, R9
-	BLT l175
+	BLT l177
 	ADD $0x04, R2
 	ADD R7, R0
 	ADD R7, R1
 	SUBS $1, R8
-	BNE l174
+	BNE l176
 	RET
 
 // func writeGradientNEON(gradient *float32, memory *float32, weights *float32, erase *float32, add *float32, ofWeights *float32, ofErase *float32, ofAdd *float32, rows int, width int)
@@ -4523,12 +4554,12 @@ TEXT ·writeGradientNEON(SB), NOSPLIT, $0-80
 	MOVD width+72(FP), R10
 	MOVD rows+64(FP), R11
 
-l176:
+l178:
 	VLD1R (R2), [V1.S4]
 	WORD $0x6e201c00 // EOR [0 0 0]
 	EOR R12, R12
 
-l177:
+l179:
 	WORD $0x3cec6822 // LDR [2 1 12]
 	WORD $0x3cec6803 // LDR [3 0 12]
 	WORD $0x3cec6865 // LDR [5 3 12]
@@ -4548,7 +4579,7 @@ l177:
 	WORD $0x3cac6803 // STR [3 0 12]
 	ADD $0x00000010, R12
 	CMP R10, R12
-	BLT l177
+	BLT l179
 	WORD $0x6e00400f // EXT8 [15 0 0]
 	WORD $0x4e2fd400 // FADD [0 0 15]
 	WORD $0x4ea0080f // REV64 [15 0]
@@ -4561,7 +4592,7 @@ l177:
 	ADD R10, R0
 	ADD R10, R1
 	SUBS $1, R11
-	BNE l176
+	BNE l178
 	RET
 
 // func transposeFour(c *float32, a *float32, cStride int, aStride int, blocks int)
@@ -4572,7 +4603,7 @@ TEXT ·transposeFour(SB), NOSPLIT, $0-40
 	MOVD aStride+24(FP), R3
 	MOVD blocks+32(FP), R6
 
-l178:
+l180:
 	MOVD R1, R7
 	FMOVQ 0(R7), F0
 	ADD R3, R7
@@ -4600,5 +4631,5 @@ l178:
 	ADD R2, R0
 	ADD $0x10, R1
 	SUBS $1, R6
-	BNE l178
+	BNE l180
 	RET

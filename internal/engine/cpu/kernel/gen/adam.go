@@ -20,8 +20,9 @@ func (t *target) adam() {
 	VMOVUPS(constant(arithmetic.Beta2), beta2)
 	VMOVUPS(constant(1-arithmetic.Beta2), rest2)
 	VMOVUPS(constant(arithmetic.Epsilon), epsilon)
-	repeat(load("rows"), func() {
-		row := GP64()
+	rows := load("rows")
+	repeat(rows, func() {
+		fetch, row := t.fetchAhead(ids, 4, rows, inFrame("stride")), GP64()
 		MOVLQSX(Mem{Base: ids}, row)
 		IMULQ(inFrame("stride"), row)
 		values, means, squares := load("value"), load("mean"), load("square")
@@ -30,6 +31,7 @@ func (t *target) adam() {
 		}
 		VBROADCASTSS(Mem{Base: shares}, share)
 		t.across(width, func(offset Register) {
+			fetch(values, means, squares)
 			VMOVUPS(at(values, offset), value)
 			VMULPS(at(l2, offset), share, g)
 			VFMADD213PS(at(gradient, offset), value, g)

@@ -48,6 +48,7 @@ func writeNEON(path string) {
 
 func (t *target) kernels() {
 	t.matMul()
+	t.gather()
 	t.embeddingBag()
 	t.scatter()
 	t.rowDots()

@@ -30,6 +30,52 @@ func eachEntry(start, entries, matrix, stride Register, value VecPhysical, body 
 	ADDQ(U8(4), start)
 }
 
+// fetchAhead serves a loop over scattered rows, which are seldom in the cache. ids points at the current row's id, and
+// each takes idBytes. Each call of fetch asks for one more vector of a row that comes soon, given the current row's
+// addresses. NEON does without, since the distance has not been tuned there.
+func (t *target) fetchAhead(ids Register, idBytes int, rowsLeft Register, stride Op) (fetch func(rows ...Register)) {
+	const ahead = 8
+	if t.vectorWidth == 4 {
+		return func(...Register) {}
+	}
+	distance, current, none := GP64(), GP64(), newLabel()
+	XORQ(distance, distance)
+	CMPQ(rowsLeft, U8(ahead+1))
+	JL(LabelRef(none))
+	MOVLQSX(Mem{Base: ids, Disp: ahead * idBytes}, distance)
+	MOVLQSX(Mem{Base: ids}, current)
+	SUBQ(current, distance)
+	IMULQ(stride, distance)
+	Label(none)
+	return func(rows ...Register) {
+		for _, row := range rows {
+			PREFETCHT0(at(row, distance))
+		}
+		ADDQ(U8(t.bytes()), distance)
+	}
+}
+
+func (t *target) gather() {
+	t.function("gather", "c, b *float32, entries *int32, cStride, bStride, rows, width int")
+	c, b, entries, bStride, rows, width := load("c"), load("b"), load("entries"), load("bStride"), load("rows"), load("width")
+	value, product := t.v(0), t.v(1)
+	repeat(rows, func() {
+		fetch, row := t.fetchAhead(entries, 8, rows, bStride), GP64()
+		MOVLQSX(Mem{Base: entries}, row)
+		VBROADCASTSS(Mem{Base: entries, Disp: 4}, value)
+		IMULQ(bStride, row)
+		ADDQ(b, row)
+		t.across(width, func(offset Register) {
+			fetch(row)
+			VMULPS(at(row, offset), value, product)
+			VMOVUPS(product, at(c, offset))
+		})
+		ADDQ(U8(8), entries)
+		ADDQ(inFrame("cStride"), c)
+	})
+	finish()
+}
+
 func (t *target) embeddingBag() {
 	t.function("embeddingBag", "c, bias, b *float32, start, entries *int32, cStride, bStride, rows, vectors int, floor float32")
 	c, bias, b, start, entries := load("c"), load("bias"), load("b"), load("start"), load("entries")
