@@ -95,7 +95,7 @@ func (c *chain) sweep(seed uint64) (loss float64) {
 		if block := task - c.fields.Len(); block < 0 {
 			c.drawPrior(task, random.Stream(seed, "prior", task))
 		} else {
-			losses[block], residuals[block] = w.drawLatents(block*blockRows, random.Stream(seed, "latents", block))
+			losses[block], residuals[block] = w.drawLatents(block*blockRows, newNoise(seed, "latents", block))
 		}
 	})
 	c.drawIntercept(floats.Sum(residuals), random.Stream(seed, "intercept", 0))
@@ -141,12 +141,12 @@ func (c *chain) gram(piece int) kernel.Matrix {
 func (c *chain) drawRound(r *round, seed uint64) {
 	c.each(len(r.batches)+len(r.pieces), func(w *worker, task int) {
 		if i := task - len(r.batches); i >= 0 {
-			w.withdraw(c.gram(i), r.long[r.pieces[i].column].feature, r.pieces[i].entries)
+			w.sumGram(c.gram(i), c.Row(int(r.long[r.pieces[i].column].feature)), r.pieces[i].entries)
 			return
 		}
-		generator := random.Stream(seed, "features", int(r.batches[task][0]))
+		noise := newNoise(seed, "features", int(r.batches[task][0]))
 		for _, id := range r.batches[task] {
-			w.drawShort(id, generator)
+			w.drawShort(id, noise)
 		}
 	})
 	for i, column := range r.long {
@@ -154,51 +154,16 @@ func (c *chain) drawRound(r *round, seed uint64) {
 		for piece := column.first + 1; piece < column.end; piece++ {
 			c.kernels.Add(gram.Flat(), gram.Flat(), c.gram(piece).Flat())
 		}
-		c.drawFeature(column.feature, gram, c.changes.Row(i), random.Stream(seed, "features", int(column.feature)))
+		c.workers[0].drawFeature(column.feature, gram, c.changes.Row(i), newNoise(seed, "features", int(column.feature)))
 	}
 	c.each(len(r.pieces), func(w *worker, i int) {
 		p := r.pieces[i]
-		w.restore(r.long[p.column].feature, p.entries, c.changes.Row(p.column))
+		w.follow(c.Row(int(r.long[p.column].feature)), p.entries, c.changes.Row(p.column))
 	})
-}
-
-// drawFeature draws a feature's parameters one after another, each given the rest, and sets change to how
-// they moved. The FM is linear in them, so gram has all that the rows say: Hᵀ·H, and then the column Hᵀ·residuals.
-func (c *chain) drawFeature(id int32, gram kernel.Matrix, change []float32, generator *rand.Rand) {
-	means, precisions := c.prior(int(c.fieldOf[id]))
-	values := c.Row(int(id))[:len(means)]
-	clear(change)
-	for f, old := range values {
-		row := gram.Row(f)
-		pull := row[len(values)]
-		for g, moved := range change[:f] {
-			pull -= row[g] * moved
-		}
-		evidence := float64(pull) + float64(row[f])*float64(old)
-		values[f] = float32(drawNormal(evidence+precisions[f]*means[f], float64(row[f])+precisions[f], generator))
-		change[f] = values[f] - old
-	}
 }
 
 // drawNormal draws from the normal distribution with that precision and the mean weighted/precision.
 func drawNormal(weighted, precision float64, generator *rand.Rand) float64 {
 	variance := 1 / precision
 	return weighted*variance + math.Sqrt(variance)*generator.NormFloat64()
-}
-
-// drawAbove draws a standard normal value that is above a bound. Far out it proposes from an
-// exponential distribution (Robert 1995).
-func drawAbove(bound float64, generator *rand.Rand) float64 {
-	for bound < 0 {
-		if z := generator.NormFloat64(); z > bound {
-			return z
-		}
-	}
-	rate := (bound + math.Sqrt(bound*bound+4)) / 2
-	for {
-		// The test is written so that a bound of NaN ends the loop, and spreads.
-		if z := bound + generator.ExpFloat64()/rate; !((z-rate)*(z-rate) > 2*generator.ExpFloat64()) {
-			return z
-		}
-	}
 }

@@ -94,10 +94,11 @@ func TestGroupsShareNoRow(t *testing.T) {
 }
 
 func TestTruncatedNormalsHaveTheirMoments(t *testing.T) {
-	generator, draws := rand.New(rand.NewPCG(1, 2)), make([]float64, 100_000)
-	for _, bound := range []float64{-5, -0.5, 0, 0.7, 6} {
+	noise, draws := newNoise(1, "", 0), make([]float64, 100_000)
+	for _, bound := range []float64{-9, -5, -0.5, 0, 0.75, 3.5, 6} {
 		for i := range draws {
-			draws[i] = drawAbove(bound, generator)
+			z, _ := noise.below(float32(-bound))
+			draws[i] = float64(-z)
 		}
 		wantMean := distuv.UnitNormal.Prob(bound) / distuv.UnitNormal.CDF(-bound)
 		wantVariance := 1 + bound*wantMean - wantMean*wantMean
@@ -106,8 +107,52 @@ func TestTruncatedNormalsHaveTheirMoments(t *testing.T) {
 			t.Errorf("above %v: mean %v and variance %v, for %v and %v", bound, mean, variance, wantMean, wantVariance)
 		}
 	}
-	if !math.IsNaN(drawAbove(math.NaN(), generator)) {
+	if z, share := noise.below(float32(math.NaN())); !math.IsNaN(float64(z)) || !math.IsNaN(share) {
 		t.Error("NaN does not spread")
+	}
+}
+
+func TestTheTablesFollowTheNormalDistribution(t *testing.T) {
+	noise := newNoise(1, "", 0)
+	twin, drawn := *noise, make([]float32, 100_000)
+	noise.normals(drawn)
+	for _, got := range drawn {
+		share := twin.uniform()
+		if want := math.Sqrt2 * math.Erfinv(2*share-1); !(math.Abs(float64(got)-want) < 2e-5) {
+			t.Fatalf("the quantile of %v is %v, and not %v", share, got, want)
+		}
+		bound := float32(20*share - 10)
+		if _, got := noise.below(bound); !(math.Abs(got/distuv.UnitNormal.CDF(float64(bound))-1) < 5e-5) {
+			t.Fatalf("the share under %v is %v", bound, got)
+		}
+	}
+}
+
+// With no noise to speak of, drawing in turn is a pass of Gauss-Seidel.
+func TestAFeatureIsDrawnOneParameterAfterAnother(t *testing.T) {
+	generator := rand.New(rand.NewPCG(1, 1))
+	for _, dim := range []int{1, 4, 5} {
+		c := sampleChain(t, kernel.Available()[0], dim, 1)
+		w, size := c.workers[0], dim+1
+		for i := range w.ownGram.Flat() {
+			w.ownGram.Data[i] = 1e12 * generator.Float32()
+		}
+		want := make([]float64, size)
+		for f := range size {
+			row := w.ownGram.Row(f)
+			row[f] += 1e12
+			want[f] = float64(row[size])
+			for g := range f {
+				want[f] -= float64(row[g]) * want[g]
+			}
+			want[f] /= float64(row[f])
+		}
+		w.drawFeature(0, w.ownGram, w.change, newNoise(1, "", 0))
+		for f := range size {
+			if !(math.Abs(float64(w.change[f])-want[f]) < 1e-4) {
+				t.Fatalf("dim %d: the parameters moved by %v, and not %v", dim, w.change[:size], want)
+			}
+		}
 	}
 }
 

@@ -19,18 +19,16 @@ type table struct {
 	intercept float32
 	// squares has each embedding's squared length.
 	squares []float32
-	// embedding is 1 in the embedding's columns. It, ones and zeros are as long as a row.
-	embedding, ones, zeros []float32
+	// embedding is 1 in the embedding's columns. It and zeros are as long as a row.
+	embedding, zeros []float32
 }
 
 func newTable(kernels kernel.Set, features, dim int) *table {
 	width := roundUp(dim+2, kernels.Width())
 	t := &table{Matrix: kernel.NewMatrix(features, width), kernels: kernels, dim: dim, squares: make([]float32, features)}
-	t.embedding, t.ones, t.zeros = make([]float32, width), make([]float32, width), make([]float32, width)
-	for i := range width {
-		if t.ones[i] = 1; i < dim {
-			t.embedding[i] = 1
-		}
+	t.embedding, t.zeros = make([]float32, width), make([]float32, width)
+	for i := range dim {
+		t.embedding[i] = 1
 	}
 	return t
 }

@@ -2,14 +2,13 @@ package gibbs
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"mastery/internal/base/sparse"
 	"mastery/internal/engine/cpu/kernel"
 )
 
-// chunkRows rows of the state, with their design, stay in the first-level cache from one kernel to the next.
+// chunkRows rows of the design stay in the first-level cache from one kernel to the next.
 const chunkRows = 128
 
 // worker is one thread's memory, and the passes over rows that use it.
@@ -17,88 +16,102 @@ type worker struct {
 	*chain
 	design, ownGram kernel.Matrix
 	values          []float32
-	vector, change  []float32
-	// oneEach and together are the starts of a column's entries as a row each, and as one row.
-	oneEach  []int32
-	together [2]int32
+	// These are as long as a row of the table. scaled is 1 in the parameters' columns, and residual in the next.
+	vector, change, variances, scaled, residual []float32
 }
 
 func newWorker(c *chain) *worker {
 	w := &worker{
 		chain: c, design: kernel.NewMatrix(chunkRows, c.Columns), ownGram: kernel.NewMatrix(c.dim+1, c.Columns),
-		values: make([]float32, blockRows), vector: make([]float32, c.Columns), change: make([]float32, c.Columns),
+		values: make([]float32, blockRows),
 	}
-	for i := range int32(chunkRows + 1) {
-		w.oneEach = append(w.oneEach, i)
-	}
+	rows := kernel.NewMatrix(5, c.Columns)
+	w.vector, w.change, w.variances, w.scaled, w.residual = rows.Row(0), rows.Row(1), rows.Row(2), rows.Row(3), rows.Row(4)
+	copy(w.scaled, c.embedding)
+	w.scaled[c.dim], w.residual[c.dim+1] = 1, 1
 	return w
 }
 
 // drawLatents rebuilds the state of a block of rows, with a new latent value for each: a normal about
 // the FM's value, whose sign is the outcome. It returns the sums of their losses and residuals.
-func (w *worker) drawLatents(first int, generator *rand.Rand) (loss, residuals float64) {
+func (w *worker) drawLatents(first int, noise *noise) (loss, residuals float64) {
 	state := w.state.Slice(first, min(first+blockRows, w.state.Rows))
 	w.score(w.values[:state.Rows], state, w.rows, first)
 	likelihood := 1.0 // one logarithm serves many rows
 	for i, y := range w.values[:state.Rows] {
 		sign := float32(2*w.labels[first+i] - 1)
-		residual := sign * float32(drawAbove(float64(-sign*y), generator))
+		z, p := noise.below(sign * y)
 		tail := state.Data[i*state.Stride+w.dim:][:2]
-		tail[0], tail[1] = 1, residual
-		residuals += float64(residual)
-		if likelihood *= probit(sign*y) + 0x1p-60; likelihood < 1e-250 {
+		tail[0], tail[1] = 1, -sign*z
+		residuals += float64(tail[1])
+		if likelihood *= p + 0x1p-60; likelihood < 1e-250 {
 			loss, likelihood = loss-math.Log(likelihood), 1
 		}
 	}
 	return loss - math.Log(likelihood), residuals
 }
 
-func (w *worker) drawShort(id int32, generator *rand.Rand) {
-	entries := w.columns.Row(int(id))
-	w.withdraw(w.ownGram, id, entries)
-	w.drawFeature(id, w.ownGram, w.change, generator)
-	w.restore(id, entries, w.change)
+func (w *worker) drawShort(id int32, noise *noise) {
+	entries, parameters := w.columns.Row(int(id)), w.Row(int(id))
+	w.sumGram(w.ownGram, parameters, entries)
+	w.drawFeature(id, w.ownGram, w.change, noise)
+	w.follow(parameters, entries, w.change)
 }
 
-// withdraw takes a feature's embedding out of some of its rows, and sets gram as drawFeature needs it.
-func (w *worker) withdraw(gram kernel.Matrix, id int32, entries []sparse.Entry) {
-	clear(gram.Flat())
+// sumGram sets gram as drawFeature needs it, for some of a feature's rows. A row of the design has H, the slope of the
+// FM's value in the feature's parameters, and then the residual.
+func (w *worker) sumGram(gram kernel.Matrix, parameters []float32, entries []sparse.Entry) {
+	own, start := w.vector, kernel.Repeat(w.zeros)
+	copy(own, parameters)
+	own[w.dim], own[w.dim+1] = 0, w.shift
 	for chunk := range slices.Chunk(entries, chunkRows) {
-		w.addEmbedding(id, chunk, -1)
-		design := w.gather(chunk)
-		residuals, column, stride, shift := w.state.Data[w.dim+1:], design.Data[w.dim+1:], design.Stride, w.shift
-		for i, entry := range chunk {
-			column[i*stride] = residuals[int(entry.ID)*stride] - shift
+		design := w.design.Slice(0, len(chunk))
+		w.kernels.Slopes(design, chunk, w.state, own, w.scaled, w.residual)
+		w.kernels.TransposedMatMul(gram, start, design, design)
+		start = gram
+	}
+	if len(entries) == 0 {
+		clear(gram.Flat())
+	}
+}
+
+// drawFeature draws a feature's parameters one after another, each given the rest, and sets change to how
+// they moved. The FM is linear in them, so gram has all that the rows say: Hᵀ·H, and then the column Hᵀ·residuals.
+func (w *worker) drawFeature(id int32, gram kernel.Matrix, change []float32, noise *noise) {
+	means, precisions := w.prior(int(w.fieldOf[id]))
+	values, variances := w.Row(int(id))[:len(means)], w.variances[:len(means)]
+	// First comes the move that each would make if it were the only one, since those do not wait on each other.
+	noise.normals(change[:len(values)])
+	for f, old := range values {
+		row, precision := gram.Data[f*gram.Stride:], float32(precisions[f])
+		variances[f] = 1 / (row[f] + precision)
+		pull := row[len(values)] + precision*(float32(means[f])-old)
+		change[f] = pull*variances[f] + float32(math.Sqrt(float64(variances[f])))*change[f]
+	}
+	// Then each allows for those before it. Two rows go together, which halves the loads of change.
+	for f := 1; f < len(values); f += 2 {
+		next := min(f+1, len(values)-1)
+		first, second := gram.Data[f*gram.Stride:][:f], gram.Data[next*gram.Stride:][:f+1]
+		var ofFirst, ofSecond float32
+		for g, moved := range change[:f] {
+			ofFirst, ofSecond = ofFirst+first[g]*moved, ofSecond+second[g]*moved
 		}
-		w.kernels.TransposedMatMul(gram, gram, design, design)
-	}
-}
-
-// gather returns H: the slope of the FM's value on each row in a withdrawn feature's parameters.
-func (w *worker) gather(entries []sparse.Entry) kernel.Matrix {
-	design := w.design.Slice(0, len(entries))
-	w.kernels.EmbeddingBag(design, w.zeros, kernel.Sparse{Start: w.oneEach, Entries: entries}, w.state, kernel.NoFloor)
-	return design
-}
-
-// restore puts a withdrawn feature back, after its parameters moved by change.
-func (w *worker) restore(id int32, entries []sparse.Entry, change []float32) {
-	residuals, stride := w.state.Data[w.dim+1:], w.state.Stride
-	for chunk := range slices.Chunk(entries, chunkRows) {
-		gains := w.values[:len(chunk)]
-		w.kernels.RowDots(gains, w.gather(chunk), kernel.Repeat(change), w.ones)
-		w.addEmbedding(id, chunk, 1)
-		for i, entry := range chunk {
-			residuals[int(entry.ID)*stride] -= gains[i]
+		if change[f] -= ofFirst * variances[f]; next > f {
+			change[next] -= (ofSecond + second[f]*change[f]) * variances[next]
 		}
 	}
+	for f := range values {
+		values[f] += change[f]
+	}
 }
 
-func (w *worker) addEmbedding(id int32, entries []sparse.Entry, sign float32) {
-	for f, value := range w.Row(int(id))[:w.dim] {
-		w.vector[f] = sign * value
+// follow brings some of a feature's rows up to date, after its parameters moved by change.
+func (w *worker) follow(parameters []float32, entries []sparse.Entry, change []float32) {
+	var own float32 // the state holds the old embedding, which the slope leaves out
+	for f, moved := range change[:w.dim] {
+		own += (parameters[f] - moved) * moved
 	}
-	w.together[1] = int32(len(entries))
-	embedding := kernel.Matrix{Data: w.vector, Rows: 1, Columns: len(w.vector)}
-	w.kernels.Scatter(w.state, kernel.Sparse{Start: w.together[:], Entries: entries}, embedding)
+	copy(w.vector, change)
+	w.vector[w.dim] = 0
+	w.kernels.Move(w.state, entries, w.vector, change, w.dim+1, own)
 }

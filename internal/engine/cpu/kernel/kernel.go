@@ -139,6 +139,13 @@ type Set interface {
 	// WriteGradient turns the gradient of next into that of memory, and adds to those of weights, erase and add.
 	WriteGradient(gradient, memory Matrix, weights, erase, add, ofWeights, ofErase, ofAdd []float32)
 
+	// The Gibbs sampler's two kernels visit the rows that picks name. x is the pick's value.
+
+	// Slopes sets c[i][j] = f·(b[picks[i].ID][j] − f·own[j]), where f = x·scaled[j] + kept[j].
+	Slopes(c Matrix, picks []sparse.Entry, b Matrix, own, scaled, kept []float32)
+	// Move adds x·by to each picked row, and takes x·(row·weights − x·own) from one column, for the row as it was.
+	Move(c Matrix, picks []sparse.Entry, by, weights []float32, column int, own float32)
+
 	// Adam updates row ids[i] of p by row i of gradient plus shares[i]·l2·value.
 	Adam(p Moments, ids []int32, gradient Matrix, shares, l2 []float32, rate float32)
 }

@@ -38,6 +38,14 @@ func (in *inputs) packed(rows, columns int) Matrix {
 	return Matrix{in.floats((rows + 1) * columns), rows, columns, columns}
 }
 
+func (in *inputs) picks(count, ids int) []sparse.Entry {
+	picks := make([]sparse.Entry, count)
+	for i := range picks {
+		picks[i] = sparse.Entry{ID: int32(in.IntN(ids)), Value: in.Float32()}
+	}
+	return picks
+}
+
 func (in *inputs) sparse(rows, columns int) Sparse {
 	x := Sparse{Start: []int32{0}}
 	for range rows {
@@ -72,11 +80,13 @@ var cases = map[string]func(k Set, in *inputs, rows, columns int){
 		k.EmbeddingBag(in.matrix(rows, columns), in.floats(columns), in.sparse(rows, 7), in.matrix(7, columns), in.floor())
 	},
 	"Gather": func(k Set, in *inputs, rows, columns int) {
-		picks := make([]sparse.Entry, rows)
-		for i := range picks {
-			picks[i] = sparse.Entry{ID: int32(in.IntN(7)), Value: in.Float32()}
-		}
-		k.Gather(in.matrix(rows, columns), picks, in.matrix(7, columns))
+		k.Gather(in.matrix(rows, columns), in.picks(rows, 7), in.matrix(7, columns))
+	},
+	"Slopes": func(k Set, in *inputs, rows, columns int) {
+		k.Slopes(in.matrix(rows, columns), in.picks(rows, 7), in.matrix(7, columns), in.floats(columns), in.floats(columns), in.floats(columns))
+	},
+	"Move": func(k Set, in *inputs, rows, columns int) {
+		k.Move(in.matrix(30, columns), in.picks(rows, 30), in.floats(columns), in.floats(columns), in.IntN(columns), in.Float32())
 	},
 	"Scatter": func(k Set, in *inputs, rows, columns int) {
 		k.Scatter(in.matrix(7, columns), in.sparse(rows, 7), in.matrix(rows, columns))

@@ -185,3 +185,22 @@ func (plain) Adam(p Moments, ids []int32, gradient Matrix, shares, l2 []float32,
 		}
 	}
 }
+
+func (plain) Slopes(c Matrix, picks []sparse.Entry, b Matrix, own, scaled, kept []float32) {
+	for i, pick := range picks[:c.Rows] {
+		for j, value := range b.Row(int(pick.ID))[:c.Columns] {
+			factor := pick.Value*scaled[j] + kept[j]
+			c.Row(i)[j] = factor * (value - factor*own[j])
+		}
+	}
+}
+
+func (plain) Move(c Matrix, picks []sparse.Entry, by, weights []float32, column int, own float32) {
+	for _, pick := range picks {
+		row, dot := c.Row(int(pick.ID)), float32(0)
+		for j, value := range row {
+			dot, row[j] = dot+value*weights[j], value+pick.Value*by[j]
+		}
+		row[column] -= pick.Value * (dot - pick.Value*own)
+	}
+}

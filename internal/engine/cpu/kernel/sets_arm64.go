@@ -5,7 +5,7 @@ func vectorSets() []Set {
 	return []Set{&vector{
 		"neon", 4, 4, matMulNEON, transposeFour, gatherNEON, embeddingBagNEON, scatterNEON,
 		rowDotsNEON, scaleRowsNEON, dropoutNEON,
-		addNEON, sigmoidNEON, reluGradientNEON, gruCellNEON, gruCellGradientNEON, adamNEON,
+		addNEON, sigmoidNEON, reluGradientNEON, gruCellNEON, gruCellGradientNEON, adamNEON, slopesNEON, moveNEON,
 		attentionKernels{
 			timesNEON, layerNormNEON, layerNormGradientNEON,
 			maskNEON, powersNEON, softmaxGradientNEON, decayNEON, decayGradientNEON, writeNEON, writeGradientNEON,

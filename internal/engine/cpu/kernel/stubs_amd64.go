@@ -6,7 +6,7 @@ package kernel
 func matMulAVX2(c *float32, start *float32, a *float32, b *float32, cStride int, startStride int, aStride int, aStep int, bStride int, tiles int, rows int, vectors int, depth int, floor float32)
 
 //go:noescape
-func gatherAVX2(c *float32, b *float32, entries *int32, cStride int, bStride int, rows int, width int)
+func gatherAVX2(c *float32, b *float32, picks *int32, cStride int, stride int, rows int, width int)
 
 //go:noescape
 func embeddingBagAVX2(c *float32, bias *float32, b *float32, start *int32, entries *int32, cStride int, bStride int, rows int, vectors int, floor float32)
@@ -42,6 +42,12 @@ func gruCellGradientAVX2(carried *float32, gradient *float32, previous *float32,
 func adamAVX2(value *float32, mean *float32, square *float32, gradient *float32, shares *float32, l2 *float32, ids *int32, stride int, gradientStride int, rows int, width int, rate float32)
 
 //go:noescape
+func slopesAVX2(c *float32, b *float32, own *float32, scaled *float32, kept *float32, picks *int32, cStride int, stride int, rows int, width int)
+
+//go:noescape
+func moveAVX2(c *float32, by *float32, weights *float32, picks *int32, stride int, rows int, width int, column int, own float32)
+
+//go:noescape
 func timesAVX2(c *float32, a *float32, b *float32, cStride int, aStride int, bStride int, rows int, width int)
 
 //go:noescape
@@ -75,7 +81,7 @@ func writeGradientAVX2(gradient *float32, memory *float32, weights *float32, era
 func matMulAVX512(c *float32, start *float32, a *float32, b *float32, cStride int, startStride int, aStride int, aStep int, bStride int, tiles int, rows int, vectors int, depth int, floor float32)
 
 //go:noescape
-func gatherAVX512(c *float32, b *float32, entries *int32, cStride int, bStride int, rows int, width int)
+func gatherAVX512(c *float32, b *float32, picks *int32, cStride int, stride int, rows int, width int)
 
 //go:noescape
 func embeddingBagAVX512(c *float32, bias *float32, b *float32, start *int32, entries *int32, cStride int, bStride int, rows int, vectors int, floor float32)
@@ -109,6 +115,12 @@ func gruCellGradientAVX512(carried *float32, gradient *float32, previous *float3
 
 //go:noescape
 func adamAVX512(value *float32, mean *float32, square *float32, gradient *float32, shares *float32, l2 *float32, ids *int32, stride int, gradientStride int, rows int, width int, rate float32)
+
+//go:noescape
+func slopesAVX512(c *float32, b *float32, own *float32, scaled *float32, kept *float32, picks *int32, cStride int, stride int, rows int, width int)
+
+//go:noescape
+func moveAVX512(c *float32, by *float32, weights *float32, picks *int32, stride int, rows int, width int, column int, own float32)
 
 //go:noescape
 func timesAVX512(c *float32, a *float32, b *float32, cStride int, aStride int, bStride int, rows int, width int)

@@ -6,7 +6,7 @@ package kernel
 func matMulNEON(c *float32, start *float32, a *float32, b *float32, cStride int, startStride int, aStride int, aStep int, bStride int, tiles int, rows int, vectors int, depth int, floor float32)
 
 //go:noescape
-func gatherNEON(c *float32, b *float32, entries *int32, cStride int, bStride int, rows int, width int)
+func gatherNEON(c *float32, b *float32, picks *int32, cStride int, stride int, rows int, width int)
 
 //go:noescape
 func embeddingBagNEON(c *float32, bias *float32, b *float32, start *int32, entries *int32, cStride int, bStride int, rows int, vectors int, floor float32)
@@ -40,6 +40,12 @@ func gruCellGradientNEON(carried *float32, gradient *float32, previous *float32,
 
 //go:noescape
 func adamNEON(value *float32, mean *float32, square *float32, gradient *float32, shares *float32, l2 *float32, ids *int32, stride int, gradientStride int, rows int, width int, rate float32)
+
+//go:noescape
+func slopesNEON(c *float32, b *float32, own *float32, scaled *float32, kept *float32, picks *int32, cStride int, stride int, rows int, width int)
+
+//go:noescape
+func moveNEON(c *float32, by *float32, weights *float32, picks *int32, stride int, rows int, width int, column int, own float32)
 
 //go:noescape
 func timesNEON(c *float32, a *float32, b *float32, cStride int, aStride int, bStride int, rows int, width int)

@@ -21,7 +21,7 @@ type vector struct {
 		tiles, rows, vectors, depth int, floor float32)
 	// transpose takes square blocks, whose side is a vector or eight elements if that is less.
 	transpose    func(c, a *float32, cStride, aStride, blocks int)
-	gather       func(c, b *float32, entries *int32, cStride, bStride, rows, width int)
+	gather       func(c, b *float32, picks *int32, cStride, stride, rows, width int)
 	embeddingBag func(c, bias, b *float32, start, entries *int32, cStride, bStride, rows, vectors int, floor float32)
 	scatter      func(c, b *float32, start, entries *int32, cStride, bStride, rows, vectors int)
 
@@ -38,6 +38,9 @@ type vector struct {
 
 	adam func(value, mean, square, gradient, shares, l2 *float32, ids *int32,
 		stride, gradientStride, rows, width int, rate float32)
+
+	slopes func(c, b, own, scaled, kept *float32, picks *int32, cStride, stride, rows, width int)
+	move   func(c, by, weights *float32, picks *int32, stride, rows, width, column int, own float32)
 
 	attentionKernels
 }
@@ -180,5 +183,18 @@ func (v *vector) Adam(p Moments, ids []int32, gradient Matrix, shares, l2 []floa
 	if len(ids) > 0 {
 		v.adam(&p.Value.Data[0], &p.Mean.Data[0], &p.Square.Data[0], &gradient.Data[0], &shares[0], &l2[0], &ids[0],
 			p.Value.strideBytes(), gradient.strideBytes(), len(ids), gradient.rowBytes(), rate)
+	}
+}
+
+func (v *vector) Slopes(c Matrix, picks []sparse.Entry, b Matrix, own, scaled, kept []float32) {
+	if c.Rows > 0 {
+		v.slopes(&c.Data[0], &b.Data[0], &own[0], &scaled[0], &kept[0], &picks[:c.Rows][0].ID,
+			c.strideBytes(), b.strideBytes(), c.Rows, c.rowBytes())
+	}
+}
+
+func (v *vector) Move(c Matrix, picks []sparse.Entry, by, weights []float32, column int, own float32) {
+	if len(picks) > 0 {
+		v.move(&c.Data[0], &by[0], &weights[0], &picks[0].ID, c.strideBytes(), len(picks), c.rowBytes(), column*floatBytes, own)
 	}
 }

@@ -782,30 +782,30 @@ l35:
 	VZEROUPPER
 	RET
 
-// func gatherAVX2(c *float32, b *float32, entries *int32, cStride int, bStride int, rows int, width int)
+// func gatherAVX2(c *float32, b *float32, picks *int32, cStride int, stride int, rows int, width int)
 // Requires: AVX, MMX+
 TEXT ·gatherAVX2(SB), NOSPLIT, $0-56
 	MOVQ c+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ entries+16(FP), DX
-	MOVQ bStride+32(FP), BX
-	MOVQ rows+40(FP), SI
-	MOVQ width+48(FP), DI
+	MOVQ width+48(FP), CX
+	MOVQ b+8(FP), DX
+	MOVQ picks+16(FP), BX
+	MOVQ stride+32(FP), SI
+	MOVQ rows+40(FP), DI
 
 l36:
 	XORQ    R8, R8
-	CMPQ    SI, $0x09
+	CMPQ    DI, $0x09
 	JL      l37
-	MOVLQSX 64(DX), R8
-	MOVLQSX (DX), R9
+	MOVLQSX 64(BX), R8
+	MOVLQSX (BX), R9
 	SUBQ    R9, R8
-	IMULQ   BX, R8
+	IMULQ   SI, R8
 
 l37:
-	MOVLQSX      (DX), R9
-	VBROADCASTSS 4(DX), Y0
-	IMULQ        BX, R9
-	ADDQ         CX, R9
+	MOVLQSX      (BX), R9
+	VBROADCASTSS 4(BX), Y0
+	IMULQ        SI, R9
+	ADDQ         DX, R9
 	XORQ         R10, R10
 
 l38:
@@ -814,11 +814,11 @@ l38:
 	VMULPS     (R9)(R10*1), Y0, Y1
 	VMOVUPS    Y1, (AX)(R10*1)
 	ADDQ       $0x00000020, R10
-	CMPQ       R10, DI
+	CMPQ       R10, CX
 	JL         l38
-	ADDQ       $0x08, DX
 	ADDQ       cStride+24(FP), AX
-	DECQ       SI
+	ADDQ       $0x08, BX
+	DECQ       DI
 	JNZ        l36
 	VZEROUPPER
 	RET
@@ -2222,6 +2222,111 @@ DATA all322bcc77<>+48(SB)/8, $0x322bcc77322bcc77
 DATA all322bcc77<>+56(SB)/8, $0x322bcc77322bcc77
 GLOBL all322bcc77<>(SB), RODATA|NOPTR, $64
 
+// func slopesAVX2(c *float32, b *float32, own *float32, scaled *float32, kept *float32, picks *int32, cStride int, stride int, rows int, width int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·slopesAVX2(SB), NOSPLIT, $0-80
+	MOVQ c+0(FP), AX
+	MOVQ own+16(FP), CX
+	MOVQ scaled+24(FP), DX
+	MOVQ kept+32(FP), BX
+	MOVQ width+72(FP), SI
+	MOVQ b+8(FP), DI
+	MOVQ picks+40(FP), R8
+	MOVQ stride+56(FP), R9
+	MOVQ rows+64(FP), R10
+
+l119:
+	XORQ    R11, R11
+	CMPQ    R10, $0x09
+	JL      l120
+	MOVLQSX 64(R8), R11
+	MOVLQSX (R8), R12
+	SUBQ    R12, R11
+	IMULQ   R9, R11
+
+l120:
+	MOVLQSX      (R8), R12
+	VBROADCASTSS 4(R8), Y0
+	IMULQ        R9, R12
+	ADDQ         DI, R12
+	XORQ         R13, R13
+
+l121:
+	PREFETCHT0   (R12)(R11*1)
+	ADDQ         $0x20, R11
+	VMOVUPS      (BX)(R13*1), Y1
+	VFMADD231PS  (DX)(R13*1), Y0, Y1
+	VMOVUPS      (R12)(R13*1), Y2
+	VFNMADD231PS (CX)(R13*1), Y1, Y2
+	VMULPS       Y1, Y2, Y2
+	VMOVUPS      Y2, (AX)(R13*1)
+	ADDQ         $0x00000020, R13
+	CMPQ         R13, SI
+	JL           l121
+	ADDQ         cStride+48(FP), AX
+	ADDQ         $0x08, R8
+	DECQ         R10
+	JNZ          l119
+	VZEROUPPER
+	RET
+
+// func moveAVX2(c *float32, by *float32, weights *float32, picks *int32, stride int, rows int, width int, column int, own float32)
+// Requires: AVX, FMA3, MMX+
+TEXT ·moveAVX2(SB), NOSPLIT, $0-68
+	MOVQ         by+8(FP), AX
+	MOVQ         weights+16(FP), CX
+	MOVQ         width+48(FP), DX
+	MOVQ         column+56(FP), BX
+	VBROADCASTSS own+64(FP), X3
+	MOVQ         c+0(FP), SI
+	MOVQ         picks+24(FP), DI
+	MOVQ         stride+32(FP), R8
+	MOVQ         rows+40(FP), R9
+
+l122:
+	XORQ    R10, R10
+	CMPQ    R9, $0x09
+	JL      l123
+	MOVLQSX 64(DI), R10
+	MOVLQSX (DI), R11
+	SUBQ    R11, R10
+	IMULQ   R8, R10
+
+l123:
+	MOVLQSX      (DI), R11
+	VBROADCASTSS 4(DI), Y2
+	IMULQ        R8, R11
+	ADDQ         SI, R11
+	VXORPS       X0, X0, X0
+	XORQ         R12, R12
+
+l124:
+	PREFETCHT0   (R11)(R10*1)
+	ADDQ         $0x20, R10
+	VMOVUPS      (R11)(R12*1), Y1
+	VFMADD231PS  (CX)(R12*1), Y1, Y0
+	VFMADD231PS  (AX)(R12*1), Y2, Y1
+	VMOVUPS      Y1, (R11)(R12*1)
+	ADDQ         $0x00000020, R12
+	CMPQ         R12, DX
+	JL           l124
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VMOVHLPS     X0, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSHDUP    X0, X1
+	VADDSS       X1, X0, X0
+	VFNMADD231PS X3, X2, X0
+	ADDQ         BX, R11
+	VBROADCASTSS (R11), X1
+	VFNMADD231PS X0, X2, X1
+	VMOVSS       X1, (R11)
+	ADDQ         $0x08, DI
+	DECQ         R9
+	JNZ          l122
+	VZEROUPPER
+	RET
+
 // func timesAVX2(c *float32, a *float32, b *float32, cStride int, aStride int, bStride int, rows int, width int)
 // Requires: AVX
 TEXT ·timesAVX2(SB), NOSPLIT, $0-64
@@ -2231,21 +2336,21 @@ TEXT ·timesAVX2(SB), NOSPLIT, $0-64
 	MOVQ width+56(FP), BX
 	MOVQ rows+48(FP), SI
 
-l119:
+l125:
 	XORQ DI, DI
 
-l120:
+l126:
 	VMOVUPS (CX)(DI*1), Y0
 	VMULPS  (DX)(DI*1), Y0, Y0
 	VMOVUPS Y0, (AX)(DI*1)
 	ADDQ    $0x00000020, DI
 	CMPQ    DI, BX
-	JL      l120
+	JL      l126
 	ADDQ    cStride+24(FP), AX
 	ADDQ    aStride+32(FP), CX
 	ADDQ    bStride+40(FP), DX
 	DECQ    SI
-	JNZ     l119
+	JNZ     l125
 	VZEROUPPER
 	RET
 
@@ -2259,15 +2364,15 @@ TEXT ·layerNormAVX2(SB), NOSPLIT, $0-84
 	MOVQ         moments+40(FP), BX
 	MOVQ         rows+64(FP), SI
 
-l121:
+l127:
 	VXORPS Y0, Y0, Y0
 	XORQ   DI, DI
 
-l122:
+l128:
 	VADDPS     (DX)(DI*1), Y0, Y0
 	ADDQ       $0x00000020, DI
 	CMPQ       DI, AX
-	JL         l122
+	JL         l128
 	VPERM2F128 $0x01, Y0, Y0, Y15
 	VADDPS     Y15, Y0, Y0
 	VPERMILPS  $0x4e, Y0, Y15
@@ -2279,23 +2384,23 @@ l122:
 	ADDQ       aStride+56(FP), DX
 	ADDQ       $0x08, BX
 	DECQ       SI
-	JNZ        l121
+	JNZ        l127
 	MOVQ       a+8(FP), DX
 	MOVQ       moments+40(FP), BX
 	MOVQ       rows+64(FP), SI
 
-l123:
+l129:
 	VXORPS       Y0, Y0, Y0
 	VBROADCASTSS (BX), Y1
 	XORQ         DI, DI
 
-l124:
+l130:
 	VSUBPS      (DX)(DI*1), Y1, Y4
 	VMULPS      (CX)(DI*1), Y4, Y4
 	VFMADD231PS Y4, Y4, Y0
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, AX
-	JL          l124
+	JL          l130
 	VPERM2F128  $0x01, Y0, Y0, Y15
 	VADDPS      Y15, Y0, Y0
 	VPERMILPS   $0x4e, Y0, Y15
@@ -2310,7 +2415,7 @@ l124:
 	ADDQ        aStride+56(FP), DX
 	ADDQ        $0x08, BX
 	DECQ        SI
-	JNZ         l123
+	JNZ         l129
 	MOVQ        c+0(FP), CX
 	MOVQ        gain+16(FP), DX
 	MOVQ        bias+24(FP), BX
@@ -2318,12 +2423,12 @@ l124:
 	MOVQ        moments+40(FP), DI
 	MOVQ        rows+64(FP), R8
 
-l125:
+l131:
 	VBROADCASTSS (DI), Y1
 	VBROADCASTSS 4(DI), Y2
 	XORQ         R9, R9
 
-l126:
+l132:
 	VMOVUPS     (SI)(R9*1), Y4
 	VSUBPS      Y1, Y4, Y4
 	VMULPS      (DX)(R9*1), Y4, Y4
@@ -2331,12 +2436,12 @@ l126:
 	VMOVUPS     Y4, (CX)(R9*1)
 	ADDQ        $0x00000020, R9
 	CMPQ        R9, AX
-	JL          l126
+	JL          l132
 	ADDQ        cStride+48(FP), CX
 	ADDQ        aStride+56(FP), SI
 	ADDQ        $0x08, DI
 	DECQ        R8
-	JNZ         l125
+	JNZ         l131
 	VZEROUPPER
 	RET
 
@@ -2365,14 +2470,14 @@ TEXT ·layerNormGradientAVX2(SB), NOSPLIT, $0-92
 	VBROADCASTSS share+88(FP), Y4
 	MOVQ         rows+72(FP), R11
 
-l127:
+l133:
 	VBROADCASTSS (DI), Y2
 	VBROADCASTSS 4(DI), Y3
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	XORQ         R12, R12
 
-l128:
+l134:
 	VMOVUPS     (DX)(R12*1), Y5
 	VSUBPS      Y2, Y5, Y5
 	VMULPS      Y3, Y5, Y5
@@ -2388,7 +2493,7 @@ l128:
 	VFMADD231PS Y5, Y6, Y1
 	ADDQ        $0x00000020, R12
 	CMPQ        R12, R10
-	JL          l128
+	JL          l134
 	VPERM2F128  $0x01, Y0, Y0, Y15
 	VADDPS      Y15, Y0, Y0
 	VPERMILPS   $0x4e, Y0, Y15
@@ -2405,7 +2510,7 @@ l128:
 	VMULPS      Y4, Y1, Y1
 	XORQ        R12, R12
 
-l129:
+l135:
 	VMOVUPS      (DX)(R12*1), Y5
 	VSUBPS       Y2, Y5, Y5
 	VMULPS       Y3, Y5, Y5
@@ -2417,13 +2522,13 @@ l129:
 	VMOVUPS      Y6, (AX)(R12*1)
 	ADDQ         $0x00000020, R12
 	CMPQ         R12, R10
-	JL           l129
+	JL           l135
 	ADDQ         stride+64(FP), AX
 	ADDQ         stride+64(FP), CX
 	ADDQ         stride+64(FP), DX
 	ADDQ         $0x08, DI
 	DECQ         R11
-	JNZ          l127
+	JNZ          l133
 	VZEROUPPER
 	RET
 
@@ -2437,7 +2542,7 @@ TEXT ·maskAVX2(SB), NOSPLIT, $0-52
 	MOVQ    width+40(FP), BX
 	XORQ    SI, SI
 
-l130:
+l136:
 	VBROADCASTSS first+48(FP), Y0
 	VMOVUPS      (CX)(SI*1), Y1
 	VMOVUPS      (DX)(SI*1), Y2
@@ -2445,7 +2550,7 @@ l130:
 	MOVQ         stride+24(FP), R8
 	MOVQ         rows+32(FP), R9
 
-l131:
+l137:
 	VCMPPS    $0x01, Y1, Y0, Y4
 	VCMPPS    $0x00, Y2, Y0, Y5
 	VORPS     Y4, Y5, Y4
@@ -2454,10 +2559,10 @@ l131:
 	VADDPS    all3f800000<>+0(SB), Y0, Y0
 	ADDQ      R8, DI
 	DECQ      R9
-	JNZ       l131
+	JNZ       l137
 	ADDQ      $0x00000020, SI
 	CMPQ      SI, BX
-	JL        l130
+	JL        l136
 	VZEROUPPER
 	RET
 
@@ -2481,7 +2586,7 @@ TEXT ·powersAVX2(SB), NOSPLIT, $0-56
 	MOVQ width+48(FP), SI
 	XORQ DI, DI
 
-l132:
+l138:
 	VMOVUPS alle0ad78ec<>+0(SB), Y0
 	VMOVUPS alle0ad78ec<>+0(SB), Y1
 	VMOVUPS alle0ad78ec<>+0(SB), Y2
@@ -2491,26 +2596,26 @@ l132:
 	MOVQ    rows+40(FP), R10
 	ADDQ    CX, R8
 
-l133:
+l139:
 	VMAXPS (R8), Y0, Y0
 	ADDQ   R9, R8
 	DECQ   R10
-	JZ     l134
+	JZ     l140
 	VMAXPS (R8), Y1, Y1
 	ADDQ   R9, R8
 	DECQ   R10
-	JZ     l134
+	JZ     l140
 	VMAXPS (R8), Y2, Y2
 	ADDQ   R9, R8
 	DECQ   R10
-	JZ     l134
+	JZ     l140
 	VMAXPS (R8), Y3, Y3
 	ADDQ   R9, R8
 	DECQ   R10
-	JZ     l134
-	JMP    l133
+	JZ     l140
+	JMP    l139
 
-l134:
+l140:
 	VMAXPS  Y2, Y3, Y2
 	VMAXPS  Y1, Y0, Y0
 	VMAXPS  Y2, Y0, Y0
@@ -2520,7 +2625,7 @@ l134:
 	MOVQ    stride+32(FP), R9
 	MOVQ    rows+40(FP), R10
 
-l135:
+l141:
 	VMOVUPS     (CX)(R8*1), Y2
 	VSUBPS      Y0, Y2, Y2
 	VMOVUPS     allc2fe0000<>+0(SB), Y15
@@ -2541,7 +2646,7 @@ l135:
 	VADDPS      Y2, Y1, Y1
 	ADDQ        R9, R8
 	DECQ        R10
-	JNZ         l135
+	JNZ         l141
 	VMOVUPS     all3f000000<>+0(SB), Y2
 	VMAXPS      Y1, Y2, Y1
 	VMOVUPS     all3f800000<>+0(SB), Y2
@@ -2549,7 +2654,7 @@ l135:
 	VMOVUPS     Y2, (BX)(DI*1)
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, SI
-	JL          l132
+	JL          l138
 	VZEROUPPER
 	RET
 
@@ -2664,7 +2769,7 @@ TEXT ·softmaxGradientAVX2(SB), NOSPLIT, $0-64
 	MOVQ width+56(FP), DI
 	XORQ R8, R8
 
-l136:
+l142:
 	VMOVUPS (DX)(R8*1), Y0
 	VMOVUPS (BX)(R8*1), Y1
 	VMOVUPS (SI)(R8*1), Y2
@@ -2672,7 +2777,7 @@ l136:
 	MOVQ    stride+40(FP), R10
 	MOVQ    rows+48(FP), R11
 
-l137:
+l143:
 	VMOVUPS     (AX)(R9*1), Y3
 	VSUBPS      Y0, Y3, Y3
 	VMOVUPS     allc2fe0000<>+0(SB), Y15
@@ -2697,10 +2802,10 @@ l137:
 	VMOVUPS     Y4, (CX)(R9*1)
 	ADDQ        R10, R9
 	DECQ        R11
-	JNZ         l137
+	JNZ         l143
 	ADDQ        $0x00000020, R8
 	CMPQ        R8, DI
-	JL          l136
+	JL          l142
 	VZEROUPPER
 	RET
 
@@ -2718,7 +2823,7 @@ TEXT ·decayAVX2(SB), NOSPLIT, $0-72
 	MOVQ         width+56(FP), DI
 	XORQ         R8, R8
 
-l138:
+l144:
 	VBROADCASTSS last+64(FP), Y7
 	VMOVUPS      (BX)(R8*1), Y0
 	VSUBPS       Y7, Y0, Y0
@@ -2728,7 +2833,7 @@ l138:
 	MOVQ         stride+40(FP), R10
 	MOVQ         rows+48(FP), R11
 
-l139:
+l145:
 	VMAXPS      Y0, Y5, Y6
 	VMULPS      Y1, Y6, Y6
 	VSQRTPS     Y6, Y6
@@ -2759,10 +2864,10 @@ l139:
 	VMOVUPS     Y7, (DX)(R9*1)
 	ADDQ        R10, R9
 	DECQ        R11
-	JNZ         l139
+	JNZ         l145
 	ADDQ        $0x00000020, R8
 	CMPQ        R8, DI
-	JL          l138
+	JL          l144
 	VZEROUPPER
 	RET
 
@@ -2786,24 +2891,24 @@ TEXT ·decayGradientAVX2(SB), NOSPLIT, $0-56
 	MOVQ width+48(FP), SI
 	XORQ DI, DI
 
-l140:
+l146:
 	VXORPS Y0, Y0, Y0
 	MOVQ   DI, R8
 	MOVQ   stride+32(FP), R9
 	MOVQ   rows+40(FP), R10
 
-l141:
+l147:
 	VMOVUPS     (AX)(R8*1), Y1
 	VFMADD231PS (DX)(R8*1), Y1, Y0
 	VMULPS      (CX)(R8*1), Y1, Y1
 	VMOVUPS     Y1, (AX)(R8*1)
 	ADDQ        R9, R8
 	DECQ        R10
-	JNZ         l141
+	JNZ         l147
 	VMOVUPS     Y0, (BX)(DI*1)
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, SI
-	JL          l140
+	JL          l146
 	VZEROUPPER
 	RET
 
@@ -2818,11 +2923,11 @@ TEXT ·writeAVX2(SB), NOSPLIT, $0-56
 	MOVQ width+48(FP), DI
 	MOVQ rows+40(FP), R8
 
-l142:
+l148:
 	VBROADCASTSS (DX), Y0
 	XORQ         R9, R9
 
-l143:
+l149:
 	VMOVUPS      (CX)(R9*1), Y1
 	VMOVUPS      (SI)(R9*1), Y2
 	VFNMADD231PS (BX)(R9*1), Y1, Y2
@@ -2830,12 +2935,12 @@ l143:
 	VMOVUPS      Y1, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, DI
-	JL           l143
+	JL           l149
 	ADDQ         $0x04, DX
 	ADDQ         DI, AX
 	ADDQ         DI, CX
 	DECQ         R8
-	JNZ          l142
+	JNZ          l148
 	VZEROUPPER
 	RET
 
@@ -2853,12 +2958,12 @@ TEXT ·writeGradientAVX2(SB), NOSPLIT, $0-80
 	MOVQ width+72(FP), R10
 	MOVQ rows+64(FP), R11
 
-l144:
+l150:
 	VBROADCASTSS (DX), Y1
 	VXORPS       Y0, Y0, Y0
 	XORQ         R12, R12
 
-l145:
+l151:
 	VMOVUPS      (CX)(R12*1), Y2
 	VMOVUPS      (AX)(R12*1), Y3
 	VMOVUPS      (BX)(R12*1), Y5
@@ -2874,7 +2979,7 @@ l145:
 	VMOVUPS      Y3, (AX)(R12*1)
 	ADDQ         $0x00000020, R12
 	CMPQ         R12, R10
-	JL           l145
+	JL           l151
 	VPERM2F128   $0x01, Y0, Y0, Y15
 	VADDPS       Y15, Y0, Y0
 	VPERMILPS    $0x4e, Y0, Y15
@@ -2888,7 +2993,7 @@ l145:
 	ADDQ         R10, AX
 	ADDQ         R10, CX
 	DECQ         R11
-	JNZ          l144
+	JNZ          l150
 	VZEROUPPER
 	RET
 
@@ -2896,9 +3001,9 @@ l145:
 // Requires: AVX, AVX512F
 TEXT ·matMulAVX512(SB), NOSPLIT, $0-108
 	CMPQ vectors+88(FP), $0x00000004
-	JNE  l146
+	JNE  l152
 	CMPQ rows+80(FP), $0x00000006
-	JNE  l147
+	JNE  l153
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -2907,7 +3012,7 @@ TEXT ·matMulAVX512(SB), NOSPLIT, $0-108
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l148:
+l154:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -2944,7 +3049,7 @@ l148:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l149:
+l155:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -2983,7 +3088,7 @@ l149:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l149
+	JNZ          l155
 	VBROADCASTSS floor+104(FP), Z28
 	VMAXPS       Z0, Z28, Z0
 	VMOVUPS      Z0, (AX)
@@ -3046,13 +3151,13 @@ l149:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l148
+	JNZ          l154
 	VZEROUPPER
 	RET
 
-l147:
+l153:
 	CMPQ rows+80(FP), $0x00000005
-	JNE  l150
+	JNE  l156
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3061,7 +3166,7 @@ l147:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l151:
+l157:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3093,7 +3198,7 @@ l151:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l152:
+l158:
 	VMOVUPS      (R11), Z20
 	VMOVUPS      64(R11), Z21
 	VMOVUPS      128(R11), Z22
@@ -3127,7 +3232,7 @@ l152:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l152
+	JNZ          l158
 	VBROADCASTSS floor+104(FP), Z24
 	VMAXPS       Z0, Z24, Z0
 	VMOVUPS      Z0, (AX)
@@ -3180,13 +3285,13 @@ l152:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l151
+	JNZ          l157
 	VZEROUPPER
 	RET
 
-l150:
+l156:
 	CMPQ rows+80(FP), $0x00000004
-	JNE  l153
+	JNE  l159
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3195,7 +3300,7 @@ l150:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l154:
+l160:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3222,7 +3327,7 @@ l154:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l155:
+l161:
 	VMOVUPS      (R11), Z16
 	VMOVUPS      64(R11), Z17
 	VMOVUPS      128(R11), Z18
@@ -3251,7 +3356,7 @@ l155:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l155
+	JNZ          l161
 	VBROADCASTSS floor+104(FP), Z20
 	VMAXPS       Z0, Z20, Z0
 	VMOVUPS      Z0, (AX)
@@ -3294,13 +3399,13 @@ l155:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l154
+	JNZ          l160
 	VZEROUPPER
 	RET
 
-l153:
+l159:
 	CMPQ rows+80(FP), $0x00000003
-	JNE  l156
+	JNE  l162
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3309,7 +3414,7 @@ l153:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l157:
+l163:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3329,7 +3434,7 @@ l157:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l158:
+l164:
 	VMOVUPS      (R10), Z12
 	VMOVUPS      64(R10), Z13
 	VMOVUPS      128(R10), Z14
@@ -3352,7 +3457,7 @@ l158:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l158
+	JNZ          l164
 	VBROADCASTSS floor+104(FP), Z16
 	VMAXPS       Z0, Z16, Z0
 	VMOVUPS      Z0, (AX)
@@ -3385,13 +3490,13 @@ l158:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l157
+	JNZ          l163
 	VZEROUPPER
 	RET
 
-l156:
+l162:
 	CMPQ rows+80(FP), $0x00000002
-	JNE  l159
+	JNE  l165
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3400,7 +3505,7 @@ l156:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l160:
+l166:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3415,7 +3520,7 @@ l160:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l161:
+l167:
 	VMOVUPS      (R10), Z8
 	VMOVUPS      64(R10), Z9
 	VMOVUPS      128(R10), Z10
@@ -3433,7 +3538,7 @@ l161:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l161
+	JNZ          l167
 	VBROADCASTSS floor+104(FP), Z12
 	VMAXPS       Z0, Z12, Z0
 	VMOVUPS      Z0, (AX)
@@ -3456,11 +3561,11 @@ l161:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l160
+	JNZ          l166
 	VZEROUPPER
 	RET
 
-l159:
+l165:
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3469,7 +3574,7 @@ l159:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l162:
+l168:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3479,7 +3584,7 @@ l162:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l163:
+l169:
 	VMOVUPS      (R10), Z4
 	VMOVUPS      64(R10), Z5
 	VMOVUPS      128(R10), Z6
@@ -3492,7 +3597,7 @@ l163:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l163
+	JNZ          l169
 	VBROADCASTSS floor+104(FP), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMOVUPS      Z0, (AX)
@@ -3505,15 +3610,15 @@ l163:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l162
+	JNZ          l168
 	VZEROUPPER
 	RET
 
-l146:
+l152:
 	CMPQ vectors+88(FP), $0x00000003
-	JNE  l164
+	JNE  l170
 	CMPQ rows+80(FP), $0x00000006
-	JNE  l165
+	JNE  l171
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3522,7 +3627,7 @@ l146:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l166:
+l172:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3553,7 +3658,7 @@ l166:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l167:
+l173:
 	VMOVUPS      (R11), Z18
 	VMOVUPS      64(R11), Z19
 	VMOVUPS      128(R11), Z20
@@ -3585,7 +3690,7 @@ l167:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l167
+	JNZ          l173
 	VBROADCASTSS floor+104(FP), Z21
 	VMAXPS       Z0, Z21, Z0
 	VMOVUPS      Z0, (AX)
@@ -3636,13 +3741,13 @@ l167:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l166
+	JNZ          l172
 	VZEROUPPER
 	RET
 
-l165:
+l171:
 	CMPQ rows+80(FP), $0x00000005
-	JNE  l168
+	JNE  l174
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3651,7 +3756,7 @@ l165:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l169:
+l175:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3678,7 +3783,7 @@ l169:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l170:
+l176:
 	VMOVUPS      (R11), Z15
 	VMOVUPS      64(R11), Z16
 	VMOVUPS      128(R11), Z17
@@ -3706,7 +3811,7 @@ l170:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l170
+	JNZ          l176
 	VBROADCASTSS floor+104(FP), Z18
 	VMAXPS       Z0, Z18, Z0
 	VMOVUPS      Z0, (AX)
@@ -3749,13 +3854,13 @@ l170:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l169
+	JNZ          l175
 	VZEROUPPER
 	RET
 
-l168:
+l174:
 	CMPQ rows+80(FP), $0x00000004
-	JNE  l171
+	JNE  l177
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3764,7 +3869,7 @@ l168:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l172:
+l178:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3787,7 +3892,7 @@ l172:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l173:
+l179:
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	VMOVUPS      128(R11), Z14
@@ -3811,7 +3916,7 @@ l173:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l173
+	JNZ          l179
 	VBROADCASTSS floor+104(FP), Z15
 	VMAXPS       Z0, Z15, Z0
 	VMOVUPS      Z0, (AX)
@@ -3846,13 +3951,13 @@ l173:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l172
+	JNZ          l178
 	VZEROUPPER
 	RET
 
-l171:
+l177:
 	CMPQ rows+80(FP), $0x00000003
-	JNE  l174
+	JNE  l180
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3861,7 +3966,7 @@ l171:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l175:
+l181:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3878,7 +3983,7 @@ l175:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l176:
+l182:
 	VMOVUPS      (R10), Z9
 	VMOVUPS      64(R10), Z10
 	VMOVUPS      128(R10), Z11
@@ -3897,7 +4002,7 @@ l176:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l176
+	JNZ          l182
 	VBROADCASTSS floor+104(FP), Z12
 	VMAXPS       Z0, Z12, Z0
 	VMOVUPS      Z0, (AX)
@@ -3924,13 +4029,13 @@ l176:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l175
+	JNZ          l181
 	VZEROUPPER
 	RET
 
-l174:
+l180:
 	CMPQ rows+80(FP), $0x00000002
-	JNE  l177
+	JNE  l183
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3939,7 +4044,7 @@ l174:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l178:
+l184:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3952,7 +4057,7 @@ l178:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l179:
+l185:
 	VMOVUPS      (R10), Z6
 	VMOVUPS      64(R10), Z7
 	VMOVUPS      128(R10), Z8
@@ -3967,7 +4072,7 @@ l179:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l179
+	JNZ          l185
 	VBROADCASTSS floor+104(FP), Z9
 	VMAXPS       Z0, Z9, Z0
 	VMOVUPS      Z0, (AX)
@@ -3986,11 +4091,11 @@ l179:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l178
+	JNZ          l184
 	VZEROUPPER
 	RET
 
-l177:
+l183:
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -3999,7 +4104,7 @@ l177:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l180:
+l186:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -4008,7 +4113,7 @@ l180:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l181:
+l187:
 	VMOVUPS      (R10), Z3
 	VMOVUPS      64(R10), Z4
 	VMOVUPS      128(R10), Z5
@@ -4019,7 +4124,7 @@ l181:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l181
+	JNZ          l187
 	VBROADCASTSS floor+104(FP), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMOVUPS      Z0, (AX)
@@ -4030,15 +4135,15 @@ l181:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l180
+	JNZ          l186
 	VZEROUPPER
 	RET
 
-l164:
+l170:
 	CMPQ vectors+88(FP), $0x00000002
-	JNE  l182
+	JNE  l188
 	CMPQ rows+80(FP), $0x00000006
-	JNE  l183
+	JNE  l189
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4047,7 +4152,7 @@ l164:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l184:
+l190:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	ADDQ    startStride+40(FP), CX
@@ -4072,7 +4177,7 @@ l184:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l185:
+l191:
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	VBROADCASTSS (R9), Z14
@@ -4097,7 +4202,7 @@ l185:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l185
+	JNZ          l191
 	VBROADCASTSS floor+104(FP), Z14
 	VMAXPS       Z0, Z14, Z0
 	VMOVUPS      Z0, (AX)
@@ -4136,13 +4241,13 @@ l185:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l184
+	JNZ          l190
 	VZEROUPPER
 	RET
 
-l183:
+l189:
 	CMPQ rows+80(FP), $0x00000005
-	JNE  l186
+	JNE  l192
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4151,7 +4256,7 @@ l183:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l187:
+l193:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	ADDQ    startStride+40(FP), CX
@@ -4173,7 +4278,7 @@ l187:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l188:
+l194:
 	VMOVUPS      (R11), Z10
 	VMOVUPS      64(R11), Z11
 	VBROADCASTSS (R9), Z12
@@ -4195,7 +4300,7 @@ l188:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l188
+	JNZ          l194
 	VBROADCASTSS floor+104(FP), Z12
 	VMAXPS       Z0, Z12, Z0
 	VMOVUPS      Z0, (AX)
@@ -4228,13 +4333,13 @@ l188:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l187
+	JNZ          l193
 	VZEROUPPER
 	RET
 
-l186:
+l192:
 	CMPQ rows+80(FP), $0x00000004
-	JNE  l189
+	JNE  l195
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4243,7 +4348,7 @@ l186:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l190:
+l196:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	ADDQ    startStride+40(FP), CX
@@ -4262,7 +4367,7 @@ l190:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l191:
+l197:
 	VMOVUPS      (R11), Z8
 	VMOVUPS      64(R11), Z9
 	VBROADCASTSS (R9), Z10
@@ -4281,7 +4386,7 @@ l191:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l191
+	JNZ          l197
 	VBROADCASTSS floor+104(FP), Z10
 	VMAXPS       Z0, Z10, Z0
 	VMOVUPS      Z0, (AX)
@@ -4308,13 +4413,13 @@ l191:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l190
+	JNZ          l196
 	VZEROUPPER
 	RET
 
-l189:
+l195:
 	CMPQ rows+80(FP), $0x00000003
-	JNE  l192
+	JNE  l198
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4323,7 +4428,7 @@ l189:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l193:
+l199:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	ADDQ    startStride+40(FP), CX
@@ -4337,7 +4442,7 @@ l193:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l194:
+l200:
 	VMOVUPS      (R10), Z6
 	VMOVUPS      64(R10), Z7
 	VBROADCASTSS (R9), Z8
@@ -4352,7 +4457,7 @@ l194:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l194
+	JNZ          l200
 	VBROADCASTSS floor+104(FP), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMOVUPS      Z0, (AX)
@@ -4373,13 +4478,13 @@ l194:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l193
+	JNZ          l199
 	VZEROUPPER
 	RET
 
-l192:
+l198:
 	CMPQ rows+80(FP), $0x00000002
-	JNE  l195
+	JNE  l201
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4388,7 +4493,7 @@ l192:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l196:
+l202:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	ADDQ    startStride+40(FP), CX
@@ -4399,7 +4504,7 @@ l196:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l197:
+l203:
 	VMOVUPS      (R10), Z4
 	VMOVUPS      64(R10), Z5
 	VBROADCASTSS (R9), Z6
@@ -4411,7 +4516,7 @@ l197:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l197
+	JNZ          l203
 	VBROADCASTSS floor+104(FP), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMOVUPS      Z0, (AX)
@@ -4426,11 +4531,11 @@ l197:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l196
+	JNZ          l202
 	VZEROUPPER
 	RET
 
-l195:
+l201:
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4439,7 +4544,7 @@ l195:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l198:
+l204:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	ADDQ    startStride+40(FP), CX
@@ -4447,7 +4552,7 @@ l198:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l199:
+l205:
 	VMOVUPS      (R10), Z2
 	VMOVUPS      64(R10), Z3
 	VBROADCASTSS (R9), Z4
@@ -4456,7 +4561,7 @@ l199:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l199
+	JNZ          l205
 	VBROADCASTSS floor+104(FP), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMOVUPS      Z0, (AX)
@@ -4465,13 +4570,13 @@ l199:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l198
+	JNZ          l204
 	VZEROUPPER
 	RET
 
-l182:
+l188:
 	CMPQ rows+80(FP), $0x00000006
-	JNE  l200
+	JNE  l206
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4480,7 +4585,7 @@ l182:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l201:
+l207:
 	VMOVUPS (CX), Z0
 	ADDQ    startStride+40(FP), CX
 	VMOVUPS (CX), Z1
@@ -4499,7 +4604,7 @@ l201:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l202:
+l208:
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (R9), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -4517,7 +4622,7 @@ l202:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l202
+	JNZ          l208
 	VBROADCASTSS floor+104(FP), Z7
 	VMAXPS       Z0, Z7, Z0
 	VMOVUPS      Z0, (AX)
@@ -4544,13 +4649,13 @@ l202:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l201
+	JNZ          l207
 	VZEROUPPER
 	RET
 
-l200:
+l206:
 	CMPQ rows+80(FP), $0x00000005
-	JNE  l203
+	JNE  l209
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4559,7 +4664,7 @@ l200:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l204:
+l210:
 	VMOVUPS (CX), Z0
 	ADDQ    startStride+40(FP), CX
 	VMOVUPS (CX), Z1
@@ -4576,7 +4681,7 @@ l204:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l205:
+l211:
 	VMOVUPS      (R11), Z5
 	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -4592,7 +4697,7 @@ l205:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l205
+	JNZ          l211
 	VBROADCASTSS floor+104(FP), Z6
 	VMAXPS       Z0, Z6, Z0
 	VMOVUPS      Z0, (AX)
@@ -4615,13 +4720,13 @@ l205:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l204
+	JNZ          l210
 	VZEROUPPER
 	RET
 
-l203:
+l209:
 	CMPQ rows+80(FP), $0x00000004
-	JNE  l206
+	JNE  l212
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4630,7 +4735,7 @@ l203:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l207:
+l213:
 	VMOVUPS (CX), Z0
 	ADDQ    startStride+40(FP), CX
 	VMOVUPS (CX), Z1
@@ -4645,7 +4750,7 @@ l207:
 	MOVQ    b+24(FP), R11
 	MOVQ    depth+96(FP), R12
 
-l208:
+l214:
 	VMOVUPS      (R11), Z4
 	VBROADCASTSS (R9), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -4659,7 +4764,7 @@ l208:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          l208
+	JNZ          l214
 	VBROADCASTSS floor+104(FP), Z5
 	VMAXPS       Z0, Z5, Z0
 	VMOVUPS      Z0, (AX)
@@ -4678,13 +4783,13 @@ l208:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l207
+	JNZ          l213
 	VZEROUPPER
 	RET
 
-l206:
+l212:
 	CMPQ rows+80(FP), $0x00000003
-	JNE  l209
+	JNE  l215
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4693,7 +4798,7 @@ l206:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l210:
+l216:
 	VMOVUPS (CX), Z0
 	ADDQ    startStride+40(FP), CX
 	VMOVUPS (CX), Z1
@@ -4704,7 +4809,7 @@ l210:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l211:
+l217:
 	VMOVUPS      (R10), Z3
 	VBROADCASTSS (R9), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -4715,7 +4820,7 @@ l211:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l211
+	JNZ          l217
 	VBROADCASTSS floor+104(FP), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMOVUPS      Z0, (AX)
@@ -4730,13 +4835,13 @@ l211:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l210
+	JNZ          l216
 	VZEROUPPER
 	RET
 
-l209:
+l215:
 	CMPQ rows+80(FP), $0x00000002
-	JNE  l212
+	JNE  l218
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4745,7 +4850,7 @@ l209:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l213:
+l219:
 	VMOVUPS (CX), Z0
 	ADDQ    startStride+40(FP), CX
 	VMOVUPS (CX), Z1
@@ -4754,7 +4859,7 @@ l213:
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l214:
+l220:
 	VMOVUPS      (R10), Z2
 	VBROADCASTSS (R9), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -4763,7 +4868,7 @@ l214:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l214
+	JNZ          l220
 	VBROADCASTSS floor+104(FP), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMOVUPS      Z0, (AX)
@@ -4774,11 +4879,11 @@ l214:
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l213
+	JNZ          l219
 	VZEROUPPER
 	RET
 
-l212:
+l218:
 	MOVQ c+0(FP), AX
 	MOVQ start+8(FP), CX
 	MOVQ a+16(FP), DX
@@ -4787,69 +4892,69 @@ l212:
 	MOVQ bStride+64(FP), DI
 	MOVQ tiles+72(FP), R8
 
-l215:
+l221:
 	VMOVUPS (CX), Z0
 	ADDQ    startStride+40(FP), CX
 	MOVQ    DX, R9
 	MOVQ    b+24(FP), R10
 	MOVQ    depth+96(FP), R11
 
-l216:
+l222:
 	VMOVUPS      (R10), Z1
 	VBROADCASTSS (R9), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          l216
+	JNZ          l222
 	VBROADCASTSS floor+104(FP), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMOVUPS      Z0, (AX)
 	ADDQ         cStride+32(FP), AX
 	ADDQ         BX, DX
 	DECQ         R8
-	JNZ          l215
+	JNZ          l221
 	VZEROUPPER
 	RET
 
-// func gatherAVX512(c *float32, b *float32, entries *int32, cStride int, bStride int, rows int, width int)
+// func gatherAVX512(c *float32, b *float32, picks *int32, cStride int, stride int, rows int, width int)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·gatherAVX512(SB), NOSPLIT, $0-56
 	MOVQ c+0(FP), AX
-	MOVQ b+8(FP), CX
-	MOVQ entries+16(FP), DX
-	MOVQ bStride+32(FP), BX
-	MOVQ rows+40(FP), SI
-	MOVQ width+48(FP), DI
+	MOVQ width+48(FP), CX
+	MOVQ b+8(FP), DX
+	MOVQ picks+16(FP), BX
+	MOVQ stride+32(FP), SI
+	MOVQ rows+40(FP), DI
 
-l217:
+l223:
 	XORQ    R8, R8
-	CMPQ    SI, $0x09
-	JL      l218
-	MOVLQSX 64(DX), R8
-	MOVLQSX (DX), R9
+	CMPQ    DI, $0x09
+	JL      l224
+	MOVLQSX 64(BX), R8
+	MOVLQSX (BX), R9
 	SUBQ    R9, R8
-	IMULQ   BX, R8
+	IMULQ   SI, R8
 
-l218:
-	MOVLQSX      (DX), R9
-	VBROADCASTSS 4(DX), Z0
-	IMULQ        BX, R9
-	ADDQ         CX, R9
+l224:
+	MOVLQSX      (BX), R9
+	VBROADCASTSS 4(BX), Z0
+	IMULQ        SI, R9
+	ADDQ         DX, R9
 	XORQ         R10, R10
 
-l219:
+l225:
 	PREFETCHT0 (R9)(R8*1)
 	ADDQ       $0x40, R8
 	VMULPS     (R9)(R10*1), Z0, Z1
 	VMOVUPS    Z1, (AX)(R10*1)
 	ADDQ       $0x00000040, R10
-	CMPQ       R10, DI
-	JL         l219
-	ADDQ       $0x08, DX
+	CMPQ       R10, CX
+	JL         l225
 	ADDQ       cStride+24(FP), AX
-	DECQ       SI
-	JNZ        l217
+	ADDQ       $0x08, BX
+	DECQ       DI
+	JNZ        l223
 	VZEROUPPER
 	RET
 
@@ -4864,10 +4969,10 @@ TEXT ·embeddingBagAVX512(SB), NOSPLIT, $0-76
 	MOVQ         bStride+48(FP), DI
 	VBROADCASTSS floor+72(FP), Z9
 	CMPQ         vectors+64(FP), $0x00000008
-	JNE          l220
+	JNE          l226
 	MOVQ         rows+56(FP), R8
 
-l221:
+l227:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -4879,9 +4984,9 @@ l221:
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
-	JGE     l223
+	JGE     l229
 
-l222:
+l228:
 	MOVLQSX      (SI)(R9*8), R11
 	VBROADCASTSS 4(SI)(R9*8), Z8
 	IMULQ        DI, R11
@@ -4896,9 +5001,9 @@ l222:
 	VFMADD231PS  448(R11), Z8, Z7
 	INCQ         R9
 	CMPQ         R9, R10
-	JL           l222
+	JL           l228
 
-l223:
+l229:
 	ADDQ    $0x04, BX
 	VMAXPS  Z0, Z9, Z0
 	VMOVUPS Z0, (AX)
@@ -4918,16 +5023,16 @@ l223:
 	VMOVUPS Z7, 448(AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
-	JNZ     l221
+	JNZ     l227
 	VZEROUPPER
 	RET
 
-l220:
+l226:
 	CMPQ vectors+64(FP), $0x00000007
-	JNE  l224
+	JNE  l230
 	MOVQ rows+56(FP), R8
 
-l225:
+l231:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -4938,9 +5043,9 @@ l225:
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
-	JGE     l227
+	JGE     l233
 
-l226:
+l232:
 	MOVLQSX      (SI)(R9*8), R11
 	VBROADCASTSS 4(SI)(R9*8), Z8
 	IMULQ        DI, R11
@@ -4954,9 +5059,9 @@ l226:
 	VFMADD231PS  384(R11), Z8, Z6
 	INCQ         R9
 	CMPQ         R9, R10
-	JL           l226
+	JL           l232
 
-l227:
+l233:
 	ADDQ    $0x04, BX
 	VMAXPS  Z0, Z9, Z0
 	VMOVUPS Z0, (AX)
@@ -4974,16 +5079,16 @@ l227:
 	VMOVUPS Z6, 384(AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
-	JNZ     l225
+	JNZ     l231
 	VZEROUPPER
 	RET
 
-l224:
+l230:
 	CMPQ vectors+64(FP), $0x00000006
-	JNE  l228
+	JNE  l234
 	MOVQ rows+56(FP), R8
 
-l229:
+l235:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -4993,9 +5098,9 @@ l229:
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
-	JGE     l231
+	JGE     l237
 
-l230:
+l236:
 	MOVLQSX      (SI)(R9*8), R11
 	VBROADCASTSS 4(SI)(R9*8), Z8
 	IMULQ        DI, R11
@@ -5008,9 +5113,9 @@ l230:
 	VFMADD231PS  320(R11), Z8, Z5
 	INCQ         R9
 	CMPQ         R9, R10
-	JL           l230
+	JL           l236
 
-l231:
+l237:
 	ADDQ    $0x04, BX
 	VMAXPS  Z0, Z9, Z0
 	VMOVUPS Z0, (AX)
@@ -5026,16 +5131,16 @@ l231:
 	VMOVUPS Z5, 320(AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
-	JNZ     l229
+	JNZ     l235
 	VZEROUPPER
 	RET
 
-l228:
+l234:
 	CMPQ vectors+64(FP), $0x00000005
-	JNE  l232
+	JNE  l238
 	MOVQ rows+56(FP), R8
 
-l233:
+l239:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -5044,9 +5149,9 @@ l233:
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
-	JGE     l235
+	JGE     l241
 
-l234:
+l240:
 	MOVLQSX      (SI)(R9*8), R11
 	VBROADCASTSS 4(SI)(R9*8), Z8
 	IMULQ        DI, R11
@@ -5058,9 +5163,9 @@ l234:
 	VFMADD231PS  256(R11), Z8, Z4
 	INCQ         R9
 	CMPQ         R9, R10
-	JL           l234
+	JL           l240
 
-l235:
+l241:
 	ADDQ    $0x04, BX
 	VMAXPS  Z0, Z9, Z0
 	VMOVUPS Z0, (AX)
@@ -5074,16 +5179,16 @@ l235:
 	VMOVUPS Z4, 256(AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
-	JNZ     l233
+	JNZ     l239
 	VZEROUPPER
 	RET
 
-l232:
+l238:
 	CMPQ vectors+64(FP), $0x00000004
-	JNE  l236
+	JNE  l242
 	MOVQ rows+56(FP), R8
 
-l237:
+l243:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -5091,9 +5196,9 @@ l237:
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
-	JGE     l239
+	JGE     l245
 
-l238:
+l244:
 	MOVLQSX      (SI)(R9*8), R11
 	VBROADCASTSS 4(SI)(R9*8), Z8
 	IMULQ        DI, R11
@@ -5104,9 +5209,9 @@ l238:
 	VFMADD231PS  192(R11), Z8, Z3
 	INCQ         R9
 	CMPQ         R9, R10
-	JL           l238
+	JL           l244
 
-l239:
+l245:
 	ADDQ    $0x04, BX
 	VMAXPS  Z0, Z9, Z0
 	VMOVUPS Z0, (AX)
@@ -5118,25 +5223,25 @@ l239:
 	VMOVUPS Z3, 192(AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
-	JNZ     l237
+	JNZ     l243
 	VZEROUPPER
 	RET
 
-l236:
+l242:
 	CMPQ vectors+64(FP), $0x00000003
-	JNE  l240
+	JNE  l246
 	MOVQ rows+56(FP), R8
 
-l241:
+l247:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
-	JGE     l243
+	JGE     l249
 
-l242:
+l248:
 	MOVLQSX      (SI)(R9*8), R11
 	VBROADCASTSS 4(SI)(R9*8), Z8
 	IMULQ        DI, R11
@@ -5146,9 +5251,9 @@ l242:
 	VFMADD231PS  128(R11), Z8, Z2
 	INCQ         R9
 	CMPQ         R9, R10
-	JL           l242
+	JL           l248
 
-l243:
+l249:
 	ADDQ    $0x04, BX
 	VMAXPS  Z0, Z9, Z0
 	VMOVUPS Z0, (AX)
@@ -5158,24 +5263,24 @@ l243:
 	VMOVUPS Z2, 128(AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
-	JNZ     l241
+	JNZ     l247
 	VZEROUPPER
 	RET
 
-l240:
+l246:
 	CMPQ vectors+64(FP), $0x00000002
-	JNE  l244
+	JNE  l250
 	MOVQ rows+56(FP), R8
 
-l245:
+l251:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
-	JGE     l247
+	JGE     l253
 
-l246:
+l252:
 	MOVLQSX      (SI)(R9*8), R11
 	VBROADCASTSS 4(SI)(R9*8), Z8
 	IMULQ        DI, R11
@@ -5184,9 +5289,9 @@ l246:
 	VFMADD231PS  64(R11), Z8, Z1
 	INCQ         R9
 	CMPQ         R9, R10
-	JL           l246
+	JL           l252
 
-l247:
+l253:
 	ADDQ    $0x04, BX
 	VMAXPS  Z0, Z9, Z0
 	VMOVUPS Z0, (AX)
@@ -5194,21 +5299,21 @@ l247:
 	VMOVUPS Z1, 64(AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
-	JNZ     l245
+	JNZ     l251
 	VZEROUPPER
 	RET
 
-l244:
+l250:
 	MOVQ rows+56(FP), R8
 
-l248:
+l254:
 	VMOVUPS (CX), Z0
 	MOVLQSX (BX), R9
 	MOVLQSX 4(BX), R10
 	CMPQ    R9, R10
-	JGE     l250
+	JGE     l256
 
-l249:
+l255:
 	MOVLQSX      (SI)(R9*8), R11
 	VBROADCASTSS 4(SI)(R9*8), Z8
 	IMULQ        DI, R11
@@ -5216,15 +5321,15 @@ l249:
 	VFMADD231PS  (R11), Z8, Z0
 	INCQ         R9
 	CMPQ         R9, R10
-	JL           l249
+	JL           l255
 
-l250:
+l256:
 	ADDQ    $0x04, BX
 	VMAXPS  Z0, Z9, Z0
 	VMOVUPS Z0, (AX)
 	ADDQ    cStride+40(FP), AX
 	DECQ    R8
-	JNZ     l248
+	JNZ     l254
 	VZEROUPPER
 	RET
 
@@ -5237,10 +5342,10 @@ TEXT ·scatterAVX512(SB), NOSPLIT, $0-64
 	MOVQ entries+24(FP), BX
 	MOVQ cStride+32(FP), SI
 	CMPQ vectors+56(FP), $0x00000008
-	JNE  l251
+	JNE  l257
 	MOVQ rows+48(FP), DI
 
-l252:
+l258:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -5252,9 +5357,9 @@ l252:
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l254
+	JGE     l260
 
-l253:
+l259:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Z8
 	IMULQ        SI, R10
@@ -5285,22 +5390,22 @@ l253:
 	VMOVUPS      Z9, 448(R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l253
+	JL           l259
 
-l254:
+l260:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l252
+	JNZ  l258
 	VZEROUPPER
 	RET
 
-l251:
+l257:
 	CMPQ vectors+56(FP), $0x00000007
-	JNE  l255
+	JNE  l261
 	MOVQ rows+48(FP), DI
 
-l256:
+l262:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -5311,9 +5416,9 @@ l256:
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l258
+	JGE     l264
 
-l257:
+l263:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Z8
 	IMULQ        SI, R10
@@ -5341,22 +5446,22 @@ l257:
 	VMOVUPS      Z9, 384(R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l257
+	JL           l263
 
-l258:
+l264:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l256
+	JNZ  l262
 	VZEROUPPER
 	RET
 
-l255:
+l261:
 	CMPQ vectors+56(FP), $0x00000006
-	JNE  l259
+	JNE  l265
 	MOVQ rows+48(FP), DI
 
-l260:
+l266:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -5366,9 +5471,9 @@ l260:
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l262
+	JGE     l268
 
-l261:
+l267:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Z8
 	IMULQ        SI, R10
@@ -5393,22 +5498,22 @@ l261:
 	VMOVUPS      Z9, 320(R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l261
+	JL           l267
 
-l262:
+l268:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l260
+	JNZ  l266
 	VZEROUPPER
 	RET
 
-l259:
+l265:
 	CMPQ vectors+56(FP), $0x00000005
-	JNE  l263
+	JNE  l269
 	MOVQ rows+48(FP), DI
 
-l264:
+l270:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -5417,9 +5522,9 @@ l264:
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l266
+	JGE     l272
 
-l265:
+l271:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Z8
 	IMULQ        SI, R10
@@ -5441,22 +5546,22 @@ l265:
 	VMOVUPS      Z9, 256(R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l265
+	JL           l271
 
-l266:
+l272:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l264
+	JNZ  l270
 	VZEROUPPER
 	RET
 
-l263:
+l269:
 	CMPQ vectors+56(FP), $0x00000004
-	JNE  l267
+	JNE  l273
 	MOVQ rows+48(FP), DI
 
-l268:
+l274:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -5464,9 +5569,9 @@ l268:
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l270
+	JGE     l276
 
-l269:
+l275:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Z8
 	IMULQ        SI, R10
@@ -5485,31 +5590,31 @@ l269:
 	VMOVUPS      Z9, 192(R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l269
+	JL           l275
 
-l270:
+l276:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l268
+	JNZ  l274
 	VZEROUPPER
 	RET
 
-l267:
+l273:
 	CMPQ vectors+56(FP), $0x00000003
-	JNE  l271
+	JNE  l277
 	MOVQ rows+48(FP), DI
 
-l272:
+l278:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l274
+	JGE     l280
 
-l273:
+l279:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Z8
 	IMULQ        SI, R10
@@ -5525,30 +5630,30 @@ l273:
 	VMOVUPS      Z9, 128(R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l273
+	JL           l279
 
-l274:
+l280:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l272
+	JNZ  l278
 	VZEROUPPER
 	RET
 
-l271:
+l277:
 	CMPQ vectors+56(FP), $0x00000002
-	JNE  l275
+	JNE  l281
 	MOVQ rows+48(FP), DI
 
-l276:
+l282:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l278
+	JGE     l284
 
-l277:
+l283:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Z8
 	IMULQ        SI, R10
@@ -5561,27 +5666,27 @@ l277:
 	VMOVUPS      Z9, 64(R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l277
+	JL           l283
 
-l278:
+l284:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l276
+	JNZ  l282
 	VZEROUPPER
 	RET
 
-l275:
+l281:
 	MOVQ rows+48(FP), DI
 
-l279:
+l285:
 	VMOVUPS (CX), Z0
 	MOVLQSX (DX), R8
 	MOVLQSX 4(DX), R9
 	CMPQ    R8, R9
-	JGE     l281
+	JGE     l287
 
-l280:
+l286:
 	MOVLQSX      (BX)(R8*8), R10
 	VBROADCASTSS 4(BX)(R8*8), Z8
 	IMULQ        SI, R10
@@ -5591,13 +5696,13 @@ l280:
 	VMOVUPS      Z9, (R10)
 	INCQ         R8
 	CMPQ         R8, R9
-	JL           l280
+	JL           l286
 
-l281:
+l287:
 	ADDQ $0x04, DX
 	ADDQ bStride+40(FP), CX
 	DECQ DI
-	JNZ  l279
+	JNZ  l285
 	VZEROUPPER
 	RET
 
@@ -5611,17 +5716,17 @@ TEXT ·rowDotsAVX512(SB), NOSPLIT, $0-64
 	MOVQ width+56(FP), SI
 	MOVQ rows+48(FP), DI
 
-l282:
+l288:
 	VXORPS X0, X0, X0
 	XORQ   R8, R8
 
-l283:
+l289:
 	VMOVUPS       (CX)(R8*1), Z1
 	VMULPS        (DX)(R8*1), Z1, Z1
 	VFMADD231PS   (BX)(R8*1), Z1, Z0
 	ADDQ          $0x00000040, R8
 	CMPQ          R8, SI
-	JL            l283
+	JL            l289
 	VEXTRACTF32X8 $0x01, Z0, Y1
 	VADDPS        Y1, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X1
@@ -5635,7 +5740,7 @@ l283:
 	ADDQ          aStride+32(FP), CX
 	ADDQ          bStride+40(FP), DX
 	DECQ          DI
-	JNZ           l282
+	JNZ           l288
 	VZEROUPPER
 	RET
 
@@ -5650,11 +5755,11 @@ TEXT ·scaleRowsAVX512(SB), NOSPLIT, $0-72
 	MOVQ width+64(FP), DI
 	MOVQ rows+56(FP), R8
 
-l284:
+l290:
 	VBROADCASTSS (CX), Z0
 	XORQ         R9, R9
 
-l285:
+l291:
 	VMOVUPS     (DX)(R9*1), Z1
 	VMOVUPS     (SI)(R9*1), Z2
 	VFMADD231PS (BX)(R9*1), Z1, Z2
@@ -5662,12 +5767,12 @@ l285:
 	VMOVUPS     Z2, (AX)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, DI
-	JL          l285
+	JL          l291
 	ADDQ        $0x04, CX
 	ADDQ        cStride+40(FP), AX
 	ADDQ        aStride+48(FP), DX
 	DECQ        R8
-	JNZ         l284
+	JNZ         l290
 	VZEROUPPER
 	RET
 
@@ -5707,12 +5812,12 @@ TEXT ·dropoutAVX512(SB), NOSPLIT, $0-68
 	VBROADCASTSS scale+64(FP), Z2
 	MOVQ         rows+40(FP), SI
 
-l286:
+l292:
 	VPBROADCASTD (DX), Z3
 	VPADDD       Z0, Z3, Z3
 	XORQ         DI, DI
 
-l287:
+l293:
 	VPSRLD    $0x10, Z3, Z5
 	VXORPS    Z5, Z3, Z4
 	VPMULLD   all85ebca6b<>+0(SB), Z4, Z4
@@ -5729,12 +5834,12 @@ l287:
 	VPADDD    all00000010<>+0(SB), Z3, Z3
 	ADDQ      $0x00000040, DI
 	CMPQ      DI, BX
-	JL        l287
+	JL        l293
 	ADDQ      $0x04, DX
 	ADDQ      cStride+24(FP), AX
 	ADDQ      aStride+32(FP), CX
 	DECQ      SI
-	JNZ       l286
+	JNZ       l292
 	VZEROUPPER
 	RET
 
@@ -5757,13 +5862,13 @@ TEXT ·addAVX512(SB), NOSPLIT, $0-32
 	MOVQ width+24(FP), BX
 	XORQ SI, SI
 
-l288:
+l294:
 	VMOVUPS (CX)(SI*1), Z0
 	VADDPS  (DX)(SI*1), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*1)
 	ADDQ    $0x00000040, SI
 	CMPQ    SI, BX
-	JL      l288
+	JL      l294
 	VZEROUPPER
 	RET
 
@@ -5774,7 +5879,7 @@ TEXT ·sigmoidAVX512(SB), NOSPLIT, $0-16
 	MOVQ width+8(FP), CX
 	XORQ DX, DX
 
-l289:
+l295:
 	VMOVUPS     (AX)(DX*1), Z0
 	VMOVUPS     allc2a00000<>+0(SB), Z14
 	VMAXPS      Z0, Z14, Z0
@@ -5799,7 +5904,7 @@ l289:
 	VMOVUPS     Z0, (AX)(DX*1)
 	ADDQ        $0x00000040, DX
 	CMPQ        DX, CX
-	JL          l289
+	JL          l295
 	VZEROUPPER
 	RET
 
@@ -5813,7 +5918,7 @@ TEXT ·reluGradientAVX512(SB), NOSPLIT, $0-28
 	MOVQ         width+16(FP), DX
 	XORQ         BX, BX
 
-l290:
+l296:
 	VMOVUPS   (AX)(BX*1), Z2
 	VMULPS    (CX)(BX*1), Z1, Z3
 	VPCMPGTD  Z0, Z2, K1
@@ -5821,7 +5926,7 @@ l290:
 	VMOVUPS   Z3, (AX)(BX*1)
 	ADDQ      $0x00000040, BX
 	CMPQ      BX, DX
-	JL        l290
+	JL        l296
 	VZEROUPPER
 	RET
 
@@ -5838,10 +5943,10 @@ TEXT ·gruCellAVX512(SB), NOSPLIT, $0-48
 	MOVQ BX, R9
 	MOVQ rows+32(FP), R10
 
-l291:
+l297:
 	XORQ R11, R11
 
-l292:
+l298:
 	VMOVUPS     (R8)(R11*1), Z0
 	VADDPS      (R9)(R11*1), Z0, Z0
 	VMOVUPS     allc2a00000<>+0(SB), Z14
@@ -5867,22 +5972,22 @@ l292:
 	VMOVUPS     Z0, (R8)(R11*1)
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, DI
-	JL          l292
+	JL          l298
 	LEAQ        (R8)(SI*4), R8
 	ADDQ        DI, R9
 	ADDQ        SI, R9
 	DECQ        R10
-	JNZ         l291
+	JNZ         l297
 	MOVQ        rows+32(FP), R8
 
-l293:
+l299:
 	LEAQ (DX)(SI*1), R9
 	LEAQ (R9)(SI*1), R10
 	LEAQ (R10)(SI*1), R11
 	ADDQ DI, BX
 	XORQ R12, R12
 
-l294:
+l300:
 	VMOVUPS     (BX)(R12*1), Z2
 	VMOVUPS     (R10)(R12*1), Z1
 	VMOVUPS     Z2, (R10)(R12*1)
@@ -5917,13 +6022,13 @@ l294:
 	VMOVUPS     Z0, (AX)(R12*1)
 	ADDQ        $0x00000040, R12
 	CMPQ        R12, SI
-	JL          l294
+	JL          l300
 	LEAQ        (R11)(SI*1), DX
 	ADDQ        SI, BX
 	ADDQ        SI, CX
 	ADDQ        SI, AX
 	DECQ        R8
-	JNZ         l293
+	JNZ         l299
 	VZEROUPPER
 	RET
 
@@ -5940,13 +6045,13 @@ TEXT ·gruCellGradientAVX512(SB), NOSPLIT, $0-48
 	VMOVUPS all41200000<>+0(SB), Z2
 	MOVQ    rows+32(FP), DI
 
-l295:
+l301:
 	LEAQ (BX)(SI*1), R8
 	LEAQ (R8)(SI*1), R9
 	LEAQ (R9)(SI*1), R10
 	XORQ R11, R11
 
-l296:
+l302:
 	VMOVUPS      (AX)(R11*1), Z3
 	VADDPS       (CX)(R11*1), Z3, Z3
 	VMAXPS       Z3, Z1, Z3
@@ -5974,13 +6079,13 @@ l296:
 	VMOVUPS      Z8, (BX)(R11*1)
 	ADDQ         $0x00000040, R11
 	CMPQ         R11, SI
-	JL           l296
+	JL           l302
 	LEAQ         (R10)(SI*1), BX
 	ADDQ         SI, AX
 	ADDQ         SI, CX
 	ADDQ         SI, DX
 	DECQ         DI
-	JNZ          l295
+	JNZ          l301
 	VZEROUPPER
 	RET
 
@@ -6000,16 +6105,16 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-92
 	VMOVUPS      all322bcc77<>+0(SB), Z10
 	MOVQ         rows+72(FP), DI
 
-l297:
+l303:
 	XORQ    R8, R8
 	CMPQ    DI, $0x09
-	JL      l298
+	JL      l304
 	MOVLQSX 32(BX), R8
 	MOVLQSX (BX), R9
 	SUBQ    R9, R8
 	IMULQ   stride+56(FP), R8
 
-l298:
+l304:
 	MOVLQSX      (BX), R9
 	IMULQ        stride+56(FP), R9
 	MOVQ         value+0(FP), R10
@@ -6021,7 +6126,7 @@ l298:
 	VBROADCASTSS (CX), Z1
 	XORQ         R9, R9
 
-l299:
+l305:
 	PREFETCHT0   (R10)(R8*1)
 	PREFETCHT0   (R11)(R8*1)
 	PREFETCHT0   (R12)(R8*1)
@@ -6043,12 +6148,119 @@ l299:
 	VMOVUPS      Z3, (R10)(R9*1)
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, SI
-	JL           l299
+	JL           l305
 	ADDQ         $0x04, BX
 	ADDQ         $0x04, CX
 	ADDQ         gradientStride+64(FP), AX
 	DECQ         DI
-	JNZ          l297
+	JNZ          l303
+	VZEROUPPER
+	RET
+
+// func slopesAVX512(c *float32, b *float32, own *float32, scaled *float32, kept *float32, picks *int32, cStride int, stride int, rows int, width int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·slopesAVX512(SB), NOSPLIT, $0-80
+	MOVQ c+0(FP), AX
+	MOVQ own+16(FP), CX
+	MOVQ scaled+24(FP), DX
+	MOVQ kept+32(FP), BX
+	MOVQ width+72(FP), SI
+	MOVQ b+8(FP), DI
+	MOVQ picks+40(FP), R8
+	MOVQ stride+56(FP), R9
+	MOVQ rows+64(FP), R10
+
+l306:
+	XORQ    R11, R11
+	CMPQ    R10, $0x09
+	JL      l307
+	MOVLQSX 64(R8), R11
+	MOVLQSX (R8), R12
+	SUBQ    R12, R11
+	IMULQ   R9, R11
+
+l307:
+	MOVLQSX      (R8), R12
+	VBROADCASTSS 4(R8), Z0
+	IMULQ        R9, R12
+	ADDQ         DI, R12
+	XORQ         R13, R13
+
+l308:
+	PREFETCHT0   (R12)(R11*1)
+	ADDQ         $0x40, R11
+	VMOVUPS      (BX)(R13*1), Z1
+	VFMADD231PS  (DX)(R13*1), Z0, Z1
+	VMOVUPS      (R12)(R13*1), Z2
+	VFNMADD231PS (CX)(R13*1), Z1, Z2
+	VMULPS       Z1, Z2, Z2
+	VMOVUPS      Z2, (AX)(R13*1)
+	ADDQ         $0x00000040, R13
+	CMPQ         R13, SI
+	JL           l308
+	ADDQ         cStride+48(FP), AX
+	ADDQ         $0x08, R8
+	DECQ         R10
+	JNZ          l306
+	VZEROUPPER
+	RET
+
+// func moveAVX512(c *float32, by *float32, weights *float32, picks *int32, stride int, rows int, width int, column int, own float32)
+// Requires: AVX, AVX512DQ, AVX512F, FMA3, MMX+
+TEXT ·moveAVX512(SB), NOSPLIT, $0-68
+	MOVQ         by+8(FP), AX
+	MOVQ         weights+16(FP), CX
+	MOVQ         width+48(FP), DX
+	MOVQ         column+56(FP), BX
+	VBROADCASTSS own+64(FP), X3
+	MOVQ         c+0(FP), SI
+	MOVQ         picks+24(FP), DI
+	MOVQ         stride+32(FP), R8
+	MOVQ         rows+40(FP), R9
+
+l309:
+	XORQ    R10, R10
+	CMPQ    R9, $0x09
+	JL      l310
+	MOVLQSX 64(DI), R10
+	MOVLQSX (DI), R11
+	SUBQ    R11, R10
+	IMULQ   R8, R10
+
+l310:
+	MOVLQSX      (DI), R11
+	VBROADCASTSS 4(DI), Z2
+	IMULQ        R8, R11
+	ADDQ         SI, R11
+	VXORPS       X0, X0, X0
+	XORQ         R12, R12
+
+l311:
+	PREFETCHT0    (R11)(R10*1)
+	ADDQ          $0x40, R10
+	VMOVUPS       (R11)(R12*1), Z1
+	VFMADD231PS   (CX)(R12*1), Z1, Z0
+	VFMADD231PS   (AX)(R12*1), Z2, Z1
+	VMOVUPS       Z1, (R11)(R12*1)
+	ADDQ          $0x00000040, R12
+	CMPQ          R12, DX
+	JL            l311
+	VEXTRACTF32X8 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VMOVHLPS      X0, X0, X1
+	VADDPS        X1, X0, X0
+	VMOVSHDUP     X0, X1
+	VADDSS        X1, X0, X0
+	VFNMADD231PS  X3, X2, X0
+	ADDQ          BX, R11
+	VBROADCASTSS  (R11), X1
+	VFNMADD231PS  X0, X2, X1
+	VMOVSS        X1, (R11)
+	ADDQ          $0x08, DI
+	DECQ          R9
+	JNZ           l309
 	VZEROUPPER
 	RET
 
@@ -6061,21 +6273,21 @@ TEXT ·timesAVX512(SB), NOSPLIT, $0-64
 	MOVQ width+56(FP), BX
 	MOVQ rows+48(FP), SI
 
-l300:
+l312:
 	XORQ DI, DI
 
-l301:
+l313:
 	VMOVUPS (CX)(DI*1), Z0
 	VMULPS  (DX)(DI*1), Z0, Z0
 	VMOVUPS Z0, (AX)(DI*1)
 	ADDQ    $0x00000040, DI
 	CMPQ    DI, BX
-	JL      l301
+	JL      l313
 	ADDQ    cStride+24(FP), AX
 	ADDQ    aStride+32(FP), CX
 	ADDQ    bStride+40(FP), DX
 	DECQ    SI
-	JNZ     l300
+	JNZ     l312
 	VZEROUPPER
 	RET
 
@@ -6089,15 +6301,15 @@ TEXT ·layerNormAVX512(SB), NOSPLIT, $0-84
 	MOVQ         moments+40(FP), BX
 	MOVQ         rows+64(FP), SI
 
-l302:
+l314:
 	VXORPS Z0, Z0, Z0
 	XORQ   DI, DI
 
-l303:
+l315:
 	VADDPS     (DX)(DI*1), Z0, Z0
 	ADDQ       $0x00000040, DI
 	CMPQ       DI, AX
-	JL         l303
+	JL         l315
 	VSHUFF32X4 $0x4e, Z0, Z0, Z15
 	VADDPS     Z15, Z0, Z0
 	VSHUFF32X4 $0xb1, Z0, Z0, Z15
@@ -6111,23 +6323,23 @@ l303:
 	ADDQ       aStride+56(FP), DX
 	ADDQ       $0x08, BX
 	DECQ       SI
-	JNZ        l302
+	JNZ        l314
 	MOVQ       a+8(FP), DX
 	MOVQ       moments+40(FP), BX
 	MOVQ       rows+64(FP), SI
 
-l304:
+l316:
 	VXORPS       Z0, Z0, Z0
 	VBROADCASTSS (BX), Z1
 	XORQ         DI, DI
 
-l305:
+l317:
 	VSUBPS      (DX)(DI*1), Z1, Z4
 	VMULPS      (CX)(DI*1), Z4, Z4
 	VFMADD231PS Z4, Z4, Z0
 	ADDQ        $0x00000040, DI
 	CMPQ        DI, AX
-	JL          l305
+	JL          l317
 	VSHUFF32X4  $0x4e, Z0, Z0, Z15
 	VADDPS      Z15, Z0, Z0
 	VSHUFF32X4  $0xb1, Z0, Z0, Z15
@@ -6144,7 +6356,7 @@ l305:
 	ADDQ        aStride+56(FP), DX
 	ADDQ        $0x08, BX
 	DECQ        SI
-	JNZ         l304
+	JNZ         l316
 	MOVQ        c+0(FP), CX
 	MOVQ        gain+16(FP), DX
 	MOVQ        bias+24(FP), BX
@@ -6152,12 +6364,12 @@ l305:
 	MOVQ        moments+40(FP), DI
 	MOVQ        rows+64(FP), R8
 
-l306:
+l318:
 	VBROADCASTSS (DI), Z1
 	VBROADCASTSS 4(DI), Z2
 	XORQ         R9, R9
 
-l307:
+l319:
 	VMOVUPS     (SI)(R9*1), Z4
 	VSUBPS      Z1, Z4, Z4
 	VMULPS      (DX)(R9*1), Z4, Z4
@@ -6165,12 +6377,12 @@ l307:
 	VMOVUPS     Z4, (CX)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, AX
-	JL          l307
+	JL          l319
 	ADDQ        cStride+48(FP), CX
 	ADDQ        aStride+56(FP), SI
 	ADDQ        $0x08, DI
 	DECQ        R8
-	JNZ         l306
+	JNZ         l318
 	VZEROUPPER
 	RET
 
@@ -6189,14 +6401,14 @@ TEXT ·layerNormGradientAVX512(SB), NOSPLIT, $0-92
 	VBROADCASTSS share+88(FP), Z4
 	MOVQ         rows+72(FP), R11
 
-l308:
+l320:
 	VBROADCASTSS (DI), Z2
 	VBROADCASTSS 4(DI), Z3
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
 	XORQ         R12, R12
 
-l309:
+l321:
 	VMOVUPS     (DX)(R12*1), Z5
 	VSUBPS      Z2, Z5, Z5
 	VMULPS      Z3, Z5, Z5
@@ -6212,7 +6424,7 @@ l309:
 	VFMADD231PS Z5, Z6, Z1
 	ADDQ        $0x00000040, R12
 	CMPQ        R12, R10
-	JL          l309
+	JL          l321
 	VSHUFF32X4  $0x4e, Z0, Z0, Z15
 	VADDPS      Z15, Z0, Z0
 	VSHUFF32X4  $0xb1, Z0, Z0, Z15
@@ -6233,7 +6445,7 @@ l309:
 	VMULPS      Z4, Z1, Z1
 	XORQ        R12, R12
 
-l310:
+l322:
 	VMOVUPS      (DX)(R12*1), Z5
 	VSUBPS       Z2, Z5, Z5
 	VMULPS       Z3, Z5, Z5
@@ -6245,13 +6457,13 @@ l310:
 	VMOVUPS      Z6, (AX)(R12*1)
 	ADDQ         $0x00000040, R12
 	CMPQ         R12, R10
-	JL           l310
+	JL           l322
 	ADDQ         stride+64(FP), AX
 	ADDQ         stride+64(FP), CX
 	ADDQ         stride+64(FP), DX
 	ADDQ         $0x08, DI
 	DECQ         R11
-	JNZ          l308
+	JNZ          l320
 	VZEROUPPER
 	RET
 
@@ -6265,7 +6477,7 @@ TEXT ·maskAVX512(SB), NOSPLIT, $0-52
 	MOVQ    width+40(FP), BX
 	XORQ    SI, SI
 
-l311:
+l323:
 	VBROADCASTSS first+48(FP), Z0
 	VMOVUPS      (CX)(SI*1), Z1
 	VMOVUPS      (DX)(SI*1), Z2
@@ -6273,7 +6485,7 @@ l311:
 	MOVQ         stride+24(FP), R8
 	MOVQ         rows+32(FP), R9
 
-l312:
+l324:
 	VCMPPS    $0x01, Z1, Z0, K1
 	VCMPPS    $0x00, Z2, Z0, K2
 	KORW      K1, K2, K1
@@ -6282,10 +6494,10 @@ l312:
 	VADDPS    all3f800000<>+0(SB), Z0, Z0
 	ADDQ      R8, DI
 	DECQ      R9
-	JNZ       l312
+	JNZ       l324
 	ADDQ      $0x00000040, SI
 	CMPQ      SI, BX
-	JL        l311
+	JL        l323
 	VZEROUPPER
 	RET
 
@@ -6299,7 +6511,7 @@ TEXT ·powersAVX512(SB), NOSPLIT, $0-56
 	MOVQ width+48(FP), SI
 	XORQ DI, DI
 
-l313:
+l325:
 	VMOVUPS alle0ad78ec<>+0(SB), Z0
 	VMOVUPS alle0ad78ec<>+0(SB), Z1
 	VMOVUPS alle0ad78ec<>+0(SB), Z2
@@ -6309,26 +6521,26 @@ l313:
 	MOVQ    rows+40(FP), R10
 	ADDQ    CX, R8
 
-l314:
+l326:
 	VMAXPS (R8), Z0, Z0
 	ADDQ   R9, R8
 	DECQ   R10
-	JZ     l315
+	JZ     l327
 	VMAXPS (R8), Z1, Z1
 	ADDQ   R9, R8
 	DECQ   R10
-	JZ     l315
+	JZ     l327
 	VMAXPS (R8), Z2, Z2
 	ADDQ   R9, R8
 	DECQ   R10
-	JZ     l315
+	JZ     l327
 	VMAXPS (R8), Z3, Z3
 	ADDQ   R9, R8
 	DECQ   R10
-	JZ     l315
-	JMP    l314
+	JZ     l327
+	JMP    l326
 
-l315:
+l327:
 	VMAXPS  Z2, Z3, Z2
 	VMAXPS  Z1, Z0, Z0
 	VMAXPS  Z2, Z0, Z0
@@ -6338,7 +6550,7 @@ l315:
 	MOVQ    stride+32(FP), R9
 	MOVQ    rows+40(FP), R10
 
-l316:
+l328:
 	VMOVUPS     (CX)(R8*1), Z2
 	VSUBPS      Z0, Z2, Z2
 	VREDUCEPS   $0x09, Z2, Z14
@@ -6353,7 +6565,7 @@ l316:
 	VADDPS      Z2, Z1, Z1
 	ADDQ        R9, R8
 	DECQ        R10
-	JNZ         l316
+	JNZ         l328
 	VMOVUPS     all3f000000<>+0(SB), Z2
 	VMAXPS      Z1, Z2, Z1
 	VMOVUPS     all3f800000<>+0(SB), Z2
@@ -6361,7 +6573,7 @@ l316:
 	VMOVUPS     Z2, (BX)(DI*1)
 	ADDQ        $0x00000040, DI
 	CMPQ        DI, SI
-	JL          l313
+	JL          l325
 	VZEROUPPER
 	RET
 
@@ -6376,7 +6588,7 @@ TEXT ·softmaxGradientAVX512(SB), NOSPLIT, $0-64
 	MOVQ width+56(FP), DI
 	XORQ R8, R8
 
-l317:
+l329:
 	VMOVUPS (DX)(R8*1), Z0
 	VMOVUPS (BX)(R8*1), Z1
 	VMOVUPS (SI)(R8*1), Z2
@@ -6384,7 +6596,7 @@ l317:
 	MOVQ    stride+40(FP), R10
 	MOVQ    rows+48(FP), R11
 
-l318:
+l330:
 	VMOVUPS     (AX)(R9*1), Z3
 	VSUBPS      Z0, Z3, Z3
 	VREDUCEPS   $0x09, Z3, Z14
@@ -6403,10 +6615,10 @@ l318:
 	VMOVUPS     Z4, (CX)(R9*1)
 	ADDQ        R10, R9
 	DECQ        R11
-	JNZ         l318
+	JNZ         l330
 	ADDQ        $0x00000040, R8
 	CMPQ        R8, DI
-	JL          l317
+	JL          l329
 	VZEROUPPER
 	RET
 
@@ -6424,7 +6636,7 @@ TEXT ·decayAVX512(SB), NOSPLIT, $0-72
 	MOVQ         width+56(FP), DI
 	XORQ         R8, R8
 
-l319:
+l331:
 	VBROADCASTSS last+64(FP), Z7
 	VMOVUPS      (BX)(R8*1), Z0
 	VSUBPS       Z7, Z0, Z0
@@ -6434,7 +6646,7 @@ l319:
 	MOVQ         stride+40(FP), R10
 	MOVQ         rows+48(FP), R11
 
-l320:
+l332:
 	VMAXPS      Z0, Z5, Z6
 	VMULPS      Z1, Z6, Z6
 	VSQRTPS     Z6, Z6
@@ -6458,10 +6670,10 @@ l320:
 	VMOVUPS     Z7, (DX)(R9*1)
 	ADDQ        R10, R9
 	DECQ        R11
-	JNZ         l320
+	JNZ         l332
 	ADDQ        $0x00000040, R8
 	CMPQ        R8, DI
-	JL          l319
+	JL          l331
 	VZEROUPPER
 	RET
 
@@ -6475,24 +6687,24 @@ TEXT ·decayGradientAVX512(SB), NOSPLIT, $0-56
 	MOVQ width+48(FP), SI
 	XORQ DI, DI
 
-l321:
+l333:
 	VXORPS Z0, Z0, Z0
 	MOVQ   DI, R8
 	MOVQ   stride+32(FP), R9
 	MOVQ   rows+40(FP), R10
 
-l322:
+l334:
 	VMOVUPS     (AX)(R8*1), Z1
 	VFMADD231PS (DX)(R8*1), Z1, Z0
 	VMULPS      (CX)(R8*1), Z1, Z1
 	VMOVUPS     Z1, (AX)(R8*1)
 	ADDQ        R9, R8
 	DECQ        R10
-	JNZ         l322
+	JNZ         l334
 	VMOVUPS     Z0, (BX)(DI*1)
 	ADDQ        $0x00000040, DI
 	CMPQ        DI, SI
-	JL          l321
+	JL          l333
 	VZEROUPPER
 	RET
 
@@ -6507,11 +6719,11 @@ TEXT ·writeAVX512(SB), NOSPLIT, $0-56
 	MOVQ width+48(FP), DI
 	MOVQ rows+40(FP), R8
 
-l323:
+l335:
 	VBROADCASTSS (DX), Z0
 	XORQ         R9, R9
 
-l324:
+l336:
 	VMOVUPS      (CX)(R9*1), Z1
 	VMOVUPS      (SI)(R9*1), Z2
 	VFNMADD231PS (BX)(R9*1), Z1, Z2
@@ -6519,12 +6731,12 @@ l324:
 	VMOVUPS      Z1, (AX)(R9*1)
 	ADDQ         $0x00000040, R9
 	CMPQ         R9, DI
-	JL           l324
+	JL           l336
 	ADDQ         $0x04, DX
 	ADDQ         DI, AX
 	ADDQ         DI, CX
 	DECQ         R8
-	JNZ          l323
+	JNZ          l335
 	VZEROUPPER
 	RET
 
@@ -6542,12 +6754,12 @@ TEXT ·writeGradientAVX512(SB), NOSPLIT, $0-80
 	MOVQ width+72(FP), R10
 	MOVQ rows+64(FP), R11
 
-l325:
+l337:
 	VBROADCASTSS (DX), Z1
 	VXORPS       Z0, Z0, Z0
 	XORQ         R12, R12
 
-l326:
+l338:
 	VMOVUPS      (CX)(R12*1), Z2
 	VMOVUPS      (AX)(R12*1), Z3
 	VMOVUPS      (BX)(R12*1), Z5
@@ -6563,7 +6775,7 @@ l326:
 	VMOVUPS      Z3, (AX)(R12*1)
 	ADDQ         $0x00000040, R12
 	CMPQ         R12, R10
-	JL           l326
+	JL           l338
 	VSHUFF32X4   $0x4e, Z0, Z0, Z15
 	VADDPS       Z15, Z0, Z0
 	VSHUFF32X4   $0xb1, Z0, Z0, Z15
@@ -6579,7 +6791,7 @@ l326:
 	ADDQ         R10, AX
 	ADDQ         R10, CX
 	DECQ         R11
-	JNZ          l325
+	JNZ          l337
 	VZEROUPPER
 	RET
 
@@ -6624,9 +6836,9 @@ TEXT ·timesSquare(SB), NOSPLIT, $0-72
 	MOVQ    a+16(FP), DX
 	MOVQ    rows+64(FP), BX
 
-l327:
+l339:
 	CMPQ             BX, $0x00000008
-	JL               l328
+	JL               l340
 	MOVQ             DX, SI
 	ADDQ             aStride+48(FP), DX
 	VMOVUPS          (CX), Z0
@@ -6804,12 +7016,12 @@ l327:
 	VMOVUPS          Z7, (AX)
 	ADDQ             cStride+32(FP), AX
 	SUBQ             $0x00000008, BX
-	JMP              l327
+	JMP              l339
 
-l328:
-l329:
+l340:
+l341:
 	CMPQ             BX, $0x00000004
-	JL               l330
+	JL               l342
 	MOVQ             DX, SI
 	ADDQ             aStride+48(FP), DX
 	VMOVUPS          (CX), Z0
@@ -6899,12 +7111,12 @@ l329:
 	VMOVUPS          Z3, (AX)
 	ADDQ             cStride+32(FP), AX
 	SUBQ             $0x00000004, BX
-	JMP              l329
+	JMP              l341
 
-l330:
-l331:
+l342:
+l343:
 	CMPQ             BX, $0x00000001
-	JL               l332
+	JL               l344
 	MOVQ             DX, SI
 	ADDQ             aStride+48(FP), DX
 	VMOVUPS          (CX), Z0
@@ -6928,9 +7140,9 @@ l331:
 	VMOVUPS          Z0, (AX)
 	ADDQ             cStride+32(FP), AX
 	SUBQ             $0x00000001, BX
-	JMP              l331
+	JMP              l343
 
-l332:
+l344:
 	VZEROUPPER
 	RET
 
@@ -6977,7 +7189,7 @@ TEXT ·intoSquare(SB), NOSPLIT, $0-72
 	ADDQ    startStride+40(FP), CX
 	MOVQ    rows+64(FP), CX
 
-l333:
+l345:
 	VMOVUPS          (BX), Z16
 	VFMADD231PS.BCST (DX), Z16, Z0
 	VFMADD231PS.BCST 4(DX), Z16, Z1
@@ -6998,7 +7210,7 @@ l333:
 	ADDQ             SI, DX
 	ADDQ             DI, BX
 	DECQ             CX
-	JNZ              l333
+	JNZ              l345
 	VMOVUPS          Z0, (AX)
 	ADDQ             cStride+32(FP), AX
 	VMOVUPS          Z1, (AX)
@@ -7043,7 +7255,7 @@ TEXT ·transposeEight(SB), NOSPLIT, $0-40
 	MOVQ aStride+24(FP), BX
 	MOVQ blocks+32(FP), SI
 
-l334:
+l346:
 	MOVQ       CX, DI
 	VMOVUPS    (DI), Y0
 	ADDQ       BX, DI
@@ -7103,7 +7315,7 @@ l334:
 	ADDQ       DX, AX
 	ADDQ       $0x20, CX
 	DECQ       SI
-	JNZ        l334
+	JNZ        l346
 	VZEROUPPER
 	RET
 

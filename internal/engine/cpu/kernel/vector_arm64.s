@@ -2172,21 +2172,21 @@ l71:
 	BNE l70
 	RET
 
-// func gatherNEON(c *float32, b *float32, entries *int32, cStride int, bStride int, rows int, width int)
+// func gatherNEON(c *float32, b *float32, picks *int32, cStride int, stride int, rows int, width int)
 TEXT ·gatherNEON(SB), NOSPLIT, $0-56
 	MOVD c+0(FP), R0
-	MOVD b+8(FP), R1
-	MOVD entries+16(FP), R2
-	MOVD bStride+32(FP), R3
-	MOVD rows+40(FP), R6
-	MOVD width+48(FP), R7
+	MOVD width+48(FP), R1
+	MOVD b+8(FP), R2
+	MOVD picks+16(FP), R3
+	MOVD stride+32(FP), R6
+	MOVD rows+40(FP), R7
 
 l72:
-	MOVW 0(R2), R8
-	ADD $4, R2, R16
+	MOVW 0(R3), R8
+	ADD $4, R3, R16
 	VLD1R (R16), [V0.S4]
-	MUL R3, R8
-	ADD R1, R8
+	MUL R6, R8
+	ADD R2, R8
 	EOR R9, R9
 
 l73:
@@ -2194,12 +2194,12 @@ l73:
 	WORD $0x6e3edc01 // FMUL [1 0 30]
 	WORD $0x3ca96801 // STR [1 0 9]
 	ADD $0x00000010, R9
-	CMP R7, R9
+	CMP R1, R9
 	BLT l73
-	ADD $0x08, R2
 	MOVD cStride+24(FP), R16
 	ADD R16, R0
-	SUBS $1, R6
+	ADD $0x08, R3
+	SUBS $1, R7
 	BNE l72
 	RET
 
@@ -3808,6 +3808,91 @@ DATA all322bcc77<>+48(SB)/8, $0x322bcc77322bcc77
 DATA all322bcc77<>+56(SB)/8, $0x322bcc77322bcc77
 GLOBL all322bcc77<>(SB), RODATA|NOPTR, $64
 
+// func slopesNEON(c *float32, b *float32, own *float32, scaled *float32, kept *float32, picks *int32, cStride int, stride int, rows int, width int)
+TEXT ·slopesNEON(SB), NOSPLIT, $0-80
+	MOVD c+0(FP), R0
+	MOVD own+16(FP), R1
+	MOVD scaled+24(FP), R2
+	MOVD kept+32(FP), R3
+	MOVD width+72(FP), R6
+	MOVD b+8(FP), R7
+	MOVD picks+40(FP), R8
+	MOVD stride+56(FP), R9
+	MOVD rows+64(FP), R10
+
+l153:
+	MOVW 0(R8), R11
+	ADD $4, R8, R16
+	VLD1R (R16), [V0.S4]
+	MUL R9, R11
+	ADD R7, R11
+	EOR R12, R12
+
+l154:
+	WORD $0x3cec6861 // LDR [1 3 12]
+	WORD $0x3cec685e // LDR [30 2 12]
+	WORD $0x4e3ecc01 // FMLA [1 0 30]
+	WORD $0x3cec6962 // LDR [2 11 12]
+	WORD $0x3cec683e // LDR [30 1 12]
+	WORD $0x4ebecc22 // FMLS [2 1 30]
+	WORD $0x6e21dc42 // FMUL [2 2 1]
+	WORD $0x3cac6802 // STR [2 0 12]
+	ADD $0x00000010, R12
+	CMP R6, R12
+	BLT l154
+	MOVD cStride+48(FP), R16
+	ADD R16, R0
+	ADD $0x08, R8
+	SUBS $1, R10
+	BNE l153
+	RET
+
+// func moveNEON(c *float32, by *float32, weights *float32, picks *int32, stride int, rows int, width int, column int, own float32)
+TEXT ·moveNEON(SB), NOSPLIT, $0-68
+	MOVD by+8(FP), R0
+	MOVD weights+16(FP), R1
+	MOVD width+48(FP), R2
+	MOVD column+56(FP), R3
+	FMOVS own+64(FP), F3
+	VDUP V3.S[0], V3.S4
+	MOVD c+0(FP), R6
+	MOVD picks+24(FP), R7
+	MOVD stride+32(FP), R8
+	MOVD rows+40(FP), R9
+
+l155:
+	MOVW 0(R7), R10
+	ADD $4, R7, R16
+	VLD1R (R16), [V2.S4]
+	MUL R8, R10
+	ADD R6, R10
+	WORD $0x6e201c00 // EOR [0 0 0]
+	EOR R11, R11
+
+l156:
+	WORD $0x3ceb6941 // LDR [1 10 11]
+	WORD $0x3ceb683e // LDR [30 1 11]
+	WORD $0x4e3ecc20 // FMLA [0 1 30]
+	WORD $0x3ceb681e // LDR [30 0 11]
+	WORD $0x4e3ecc41 // FMLA [1 2 30]
+	WORD $0x3cab6941 // STR [1 10 11]
+	ADD $0x00000010, R11
+	CMP R2, R11
+	BLT l156
+	WORD $0x6e004001 // EXT8 [1 0 0]
+	WORD $0x4e21d400 // FADD [0 0 1]
+	WORD $0x4e806801 // TRN2 [1 0 0]
+	WORD $0x4e21d400 // FADD [0 0 1]
+	WORD $0x4ea3cc40 // FMLS [0 2 3]
+	ADD R3, R10
+	VLD1R (R10), [V1.S4]
+	WORD $0x4ea0cc41 // FMLS [1 2 0]
+	FMOVS F1, 0(R10)
+	ADD $0x08, R7
+	SUBS $1, R9
+	BNE l155
+	RET
+
 // func timesNEON(c *float32, a *float32, b *float32, cStride int, aStride int, bStride int, rows int, width int)
 TEXT ·timesNEON(SB), NOSPLIT, $0-64
 	MOVD c+0(FP), R0
@@ -3816,17 +3901,17 @@ TEXT ·timesNEON(SB), NOSPLIT, $0-64
 	MOVD width+56(FP), R3
 	MOVD rows+48(FP), R6
 
-l153:
+l157:
 	EOR R7, R7
 
-l154:
+l158:
 	WORD $0x3ce76820 // LDR [0 1 7]
 	WORD $0x3ce7685e // LDR [30 2 7]
 	WORD $0x6e3edc00 // FMUL [0 0 30]
 	WORD $0x3ca76800 // STR [0 0 7]
 	ADD $0x00000010, R7
 	CMP R3, R7
-	BLT l154
+	BLT l158
 	MOVD cStride+24(FP), R16
 	ADD R16, R0
 	MOVD aStride+32(FP), R16
@@ -3834,7 +3919,7 @@ l154:
 	MOVD bStride+40(FP), R16
 	ADD R16, R2
 	SUBS $1, R6
-	BNE l153
+	BNE l157
 	RET
 
 // func layerNormNEON(c *float32, a *float32, gain *float32, bias *float32, mask *float32, moments *float32, cStride int, aStride int, rows int, width int, share float32)
@@ -3851,16 +3936,16 @@ TEXT ·layerNormNEON(SB), NOSPLIT, $0-84
 	MOVD moments+40(FP), R3
 	MOVD rows+64(FP), R6
 
-l155:
+l159:
 	WORD $0x6e201c00 // EOR [0 0 0]
 	EOR R7, R7
 
-l156:
+l160:
 	WORD $0x3ce7685e // LDR [30 2 7]
 	WORD $0x4e3ed400 // FADD [0 0 30]
 	ADD $0x00000010, R7
 	CMP R0, R7
-	BLT l156
+	BLT l160
 	WORD $0x6e00400f // EXT8 [15 0 0]
 	WORD $0x4e2fd400 // FADD [0 0 15]
 	WORD $0x4ea0080f // REV64 [15 0]
@@ -3871,17 +3956,17 @@ l156:
 	ADD R16, R2
 	ADD $0x08, R3
 	SUBS $1, R6
-	BNE l155
+	BNE l159
 	MOVD a+8(FP), R2
 	MOVD moments+40(FP), R3
 	MOVD rows+64(FP), R6
 
-l157:
+l161:
 	WORD $0x6e201c00 // EOR [0 0 0]
 	VLD1R (R3), [V1.S4]
 	EOR R7, R7
 
-l158:
+l162:
 	WORD $0x3ce7685e // LDR [30 2 7]
 	WORD $0x4ebed424 // FSUB [4 1 30]
 	WORD $0x3ce7683e // LDR [30 1 7]
@@ -3889,7 +3974,7 @@ l158:
 	WORD $0x4e24cc80 // FMLA [0 4 4]
 	ADD $0x00000010, R7
 	CMP R0, R7
-	BLT l158
+	BLT l162
 	WORD $0x6e00400f // EXT8 [15 0 0]
 	WORD $0x4e2fd400 // FADD [0 0 15]
 	WORD $0x4ea0080f // REV64 [15 0]
@@ -3905,7 +3990,7 @@ l158:
 	ADD R16, R2
 	ADD $0x08, R3
 	SUBS $1, R6
-	BNE l157
+	BNE l161
 	MOVD c+0(FP), R1
 	MOVD gain+16(FP), R2
 	MOVD bias+24(FP), R3
@@ -3913,13 +3998,13 @@ l158:
 	MOVD moments+40(FP), R7
 	MOVD rows+64(FP), R8
 
-l159:
+l163:
 	VLD1R (R7), [V1.S4]
 	ADD $4, R7, R16
 	VLD1R (R16), [V2.S4]
 	EOR R9, R9
 
-l160:
+l164:
 	WORD $0x3ce968c4 // LDR [4 6 9]
 	WORD $0x4ea1d484 // FSUB [4 4 1]
 	WORD $0x3ce9685e // LDR [30 2 9]
@@ -3931,14 +4016,14 @@ l160:
 	WORD $0x3ca96824 // STR [4 1 9]
 	ADD $0x00000010, R9
 	CMP R0, R9
-	BLT l160
+	BLT l164
 	MOVD cStride+48(FP), R16
 	ADD R16, R1
 	MOVD aStride+56(FP), R16
 	ADD R16, R6
 	ADD $0x08, R7
 	SUBS $1, R8
-	BNE l159
+	BNE l163
 	RET
 
 DATA all3727c5ac<>+0(SB)/8, $0x3727c5ac3727c5ac
@@ -3966,7 +4051,7 @@ TEXT ·layerNormGradientNEON(SB), NOSPLIT, $0-92
 	VDUP V4.S[0], V4.S4
 	MOVD rows+72(FP), R11
 
-l161:
+l165:
 	VLD1R (R7), [V2.S4]
 	ADD $4, R7, R16
 	VLD1R (R16), [V3.S4]
@@ -3974,7 +4059,7 @@ l161:
 	WORD $0x6e211c21 // EOR [1 1 1]
 	EOR R12, R12
 
-l162:
+l166:
 	WORD $0x3cec6845 // LDR [5 2 12]
 	WORD $0x4ea2d4a5 // FSUB [5 5 2]
 	WORD $0x6e23dca5 // FMUL [5 5 3]
@@ -3993,7 +4078,7 @@ l162:
 	WORD $0x4e25ccc1 // FMLA [1 6 5]
 	ADD $0x00000010, R12
 	CMP R10, R12
-	BLT l162
+	BLT l166
 	WORD $0x6e00400f // EXT8 [15 0 0]
 	WORD $0x4e2fd400 // FADD [0 0 15]
 	WORD $0x4ea0080f // REV64 [15 0]
@@ -4006,7 +4091,7 @@ l162:
 	WORD $0x6e24dc21 // FMUL [1 1 4]
 	EOR R12, R12
 
-l163:
+l167:
 	WORD $0x3cec6845 // LDR [5 2 12]
 	WORD $0x4ea2d4a5 // FSUB [5 5 2]
 	WORD $0x6e23dca5 // FMUL [5 5 3]
@@ -4022,7 +4107,7 @@ l163:
 	WORD $0x3cac6806 // STR [6 0 12]
 	ADD $0x00000010, R12
 	CMP R10, R12
-	BLT l163
+	BLT l167
 	MOVD stride+64(FP), R16
 	ADD R16, R0
 	MOVD stride+64(FP), R16
@@ -4031,7 +4116,7 @@ l163:
 	ADD R16, R2
 	ADD $0x08, R7
 	SUBS $1, R11
-	BNE l161
+	BNE l165
 	RET
 
 // func maskNEON(scores *float32, seen *float32, own *float32, stride int, rows int, width int, first float32)
@@ -4047,7 +4132,7 @@ TEXT ·maskNEON(SB), NOSPLIT, $0-52
 	MOVD width+40(FP), R3
 	EOR R6, R6
 
-l164:
+l168:
 	FMOVS first+48(FP), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x3ce66821 // LDR [1 1 6]
@@ -4056,7 +4141,7 @@ l164:
 	MOVD stride+24(FP), R8
 	MOVD rows+32(FP), R9
 
-l165:
+l169:
 	WORD $0x6ea0e424 // FCMGT [4 1 0]
 	WORD $0x4e22e405 // FCMEQ [5 0 2]
 	WORD $0x4ea41ca4 // ORR [4 5 4]
@@ -4068,10 +4153,10 @@ l165:
 	WORD $0x4e30d400 // FADD [0 0 16]
 	ADD R8, R7
 	SUBS $1, R9
-	BNE l165
+	BNE l169
 	ADD $0x00000010, R6
 	CMP R3, R6
-	BLT l164
+	BLT l168
 	RET
 
 DATA allf149f2ca<>+0(SB)/8, $0xf149f2caf149f2ca
@@ -4115,7 +4200,7 @@ TEXT ·powersNEON(SB), NOSPLIT, $0-56
 	MOVD width+48(FP), R6
 	EOR R7, R7
 
-l166:
+l170:
 	VMOV V26.B16, V0.B16
 	VMOV V26.B16, V1.B16
 	VMOV V26.B16, V2.B16
@@ -4125,30 +4210,30 @@ l166:
 	MOVD rows+40(FP), R10
 	ADD R1, R8
 
-l167:
+l171:
 	FMOVQ 0(R8), F30
 	WORD $0x4e3ef400 // FMAX [0 0 30]
 	ADD R9, R8
 	SUBS $1, R10
-	BEQ l168
+	BEQ l172
 	FMOVQ 0(R8), F30
 	WORD $0x4e3ef421 // FMAX [1 1 30]
 	ADD R9, R8
 	SUBS $1, R10
-	BEQ l168
+	BEQ l172
 	FMOVQ 0(R8), F30
 	WORD $0x4e3ef442 // FMAX [2 2 30]
 	ADD R9, R8
 	SUBS $1, R10
-	BEQ l168
+	BEQ l172
 	FMOVQ 0(R8), F30
 	WORD $0x4e3ef463 // FMAX [3 3 30]
 	ADD R9, R8
 	SUBS $1, R10
-	BEQ l168
-	B l167
+	BEQ l172
+	B l171
 
-l168:
+l172:
 	WORD $0x4e22f462 // FMAX [2 3 2]
 	WORD $0x4e21f400 // FMAX [0 0 1]
 	WORD $0x4e22f400 // FMAX [0 0 2]
@@ -4158,7 +4243,7 @@ l168:
 	MOVD stride+32(FP), R9
 	MOVD rows+40(FP), R10
 
-l169:
+l173:
 	WORD $0x3ce86822 // LDR [2 1 8]
 	WORD $0x4ea0d442 // FSUB [2 2 0]
 	VMOV V25.B16, V15.B16
@@ -4189,7 +4274,7 @@ l169:
 	WORD $0x4e22d421 // FADD [1 1 2]
 	ADD R9, R8
 	SUBS $1, R10
-	BNE l169
+	BNE l173
 	VMOV V21.B16, V2.B16
 	WORD $0x4e21f441 // FMAX [1 2 1]
 	VMOV V24.B16, V2.B16
@@ -4197,7 +4282,7 @@ l169:
 	WORD $0x3ca76862 // STR [2 3 7]
 	ADD $0x00000010, R7
 	CMP R6, R7
-	BLT l166
+	BLT l170
 	RET
 
 DATA alle0ad78ec<>+0(SB)/8, $0xe0ad78ece0ad78ec
@@ -4326,7 +4411,7 @@ TEXT ·softmaxGradientNEON(SB), NOSPLIT, $0-64
 	MOVD width+56(FP), R7
 	EOR R8, R8
 
-l170:
+l174:
 	WORD $0x3ce86840 // LDR [0 2 8]
 	WORD $0x3ce86861 // LDR [1 3 8]
 	WORD $0x3ce868c2 // LDR [2 6 8]
@@ -4334,7 +4419,7 @@ l170:
 	MOVD stride+40(FP), R10
 	MOVD rows+48(FP), R11
 
-l171:
+l175:
 	WORD $0x3ce96803 // LDR [3 0 9]
 	WORD $0x4ea0d463 // FSUB [3 3 0]
 	VMOV V23.B16, V15.B16
@@ -4369,10 +4454,10 @@ l171:
 	WORD $0x3ca96824 // STR [4 1 9]
 	ADD R10, R9
 	SUBS $1, R11
-	BNE l171
+	BNE l175
 	ADD $0x00000010, R8
 	CMP R7, R8
-	BLT l170
+	BLT l174
 	RET
 
 // func decayNEON(scores *float32, powers *float32, slopes *float32, seen *float32, inverses *float32, stride int, rows int, width int, last float32, rate float32)
@@ -4409,7 +4494,7 @@ TEXT ·decayNEON(SB), NOSPLIT, $0-72
 	MOVD width+56(FP), R7
 	EOR R8, R8
 
-l172:
+l176:
 	FMOVS last+64(FP), F7
 	VDUP V7.S[0], V7.S4
 	WORD $0x3ce86860 // LDR [0 3 8]
@@ -4420,7 +4505,7 @@ l172:
 	MOVD stride+40(FP), R10
 	MOVD rows+48(FP), R11
 
-l173:
+l177:
 	WORD $0x4e20f4a6 // FMAX [6 5 0]
 	WORD $0x6e21dcc6 // FMUL [6 6 1]
 	WORD $0x6ea1f8c6 // FSQRT [6 6]
@@ -4463,10 +4548,10 @@ l173:
 	WORD $0x3ca96847 // STR [7 2 9]
 	ADD R10, R9
 	SUBS $1, R11
-	BNE l173
+	BNE l177
 	ADD $0x00000010, R8
 	CMP R7, R8
-	BLT l172
+	BLT l176
 	RET
 
 DATA allc184e08b<>+0(SB)/8, $0xc184e08bc184e08b
@@ -4488,13 +4573,13 @@ TEXT ·decayGradientNEON(SB), NOSPLIT, $0-56
 	MOVD width+48(FP), R6
 	EOR R7, R7
 
-l174:
+l178:
 	WORD $0x6e201c00 // EOR [0 0 0]
 	MOVD R7, R8
 	MOVD stride+32(FP), R9
 	MOVD rows+40(FP), R10
 
-l175:
+l179:
 	WORD $0x3ce86801 // LDR [1 0 8]
 	WORD $0x3ce8685e // LDR [30 2 8]
 	WORD $0x4e3ecc20 // FMLA [0 1 30]
@@ -4503,11 +4588,11 @@ l175:
 	WORD $0x3ca86801 // STR [1 0 8]
 	ADD R9, R8
 	SUBS $1, R10
-	BNE l175
+	BNE l179
 	WORD $0x3ca76860 // STR [0 3 7]
 	ADD $0x00000010, R7
 	CMP R6, R7
-	BLT l174
+	BLT l178
 	RET
 
 // func writeNEON(next *float32, memory *float32, weights *float32, erase *float32, add *float32, rows int, width int)
@@ -4520,11 +4605,11 @@ TEXT ·writeNEON(SB), NOSPLIT, $0-56
 	MOVD width+48(FP), R7
 	MOVD rows+40(FP), R8
 
-l176:
+l180:
 	VLD1R (R2), [V0.S4]
 	EOR R9, R9
 
-l177:
+l181:
 	WORD $0x3ce96821 // LDR [1 1 9]
 	WORD $0x3ce968c2 // LDR [2 6 9]
 	WORD $0x3ce9687e // LDR [30 3 9]
@@ -4533,12 +4618,12 @@ l177:
 	WORD $0x3ca96801 // STR [1 0 9]
 	ADD $0x00000010, R9
 	CMP R7, R9
-	BLT l177
+	BLT l181
 	ADD $0x04, R2
 	ADD R7, R0
 	ADD R7, R1
 	SUBS $1, R8
-	BNE l176
+	BNE l180
 	RET
 
 // func writeGradientNEON(gradient *float32, memory *float32, weights *float32, erase *float32, add *float32, ofWeights *float32, ofErase *float32, ofAdd *float32, rows int, width int)
@@ -4554,12 +4639,12 @@ TEXT ·writeGradientNEON(SB), NOSPLIT, $0-80
 	MOVD width+72(FP), R10
 	MOVD rows+64(FP), R11
 
-l178:
+l182:
 	VLD1R (R2), [V1.S4]
 	WORD $0x6e201c00 // EOR [0 0 0]
 	EOR R12, R12
 
-l179:
+l183:
 	WORD $0x3cec6822 // LDR [2 1 12]
 	WORD $0x3cec6803 // LDR [3 0 12]
 	WORD $0x3cec6865 // LDR [5 3 12]
@@ -4579,7 +4664,7 @@ l179:
 	WORD $0x3cac6803 // STR [3 0 12]
 	ADD $0x00000010, R12
 	CMP R10, R12
-	BLT l179
+	BLT l183
 	WORD $0x6e00400f // EXT8 [15 0 0]
 	WORD $0x4e2fd400 // FADD [0 0 15]
 	WORD $0x4ea0080f // REV64 [15 0]
@@ -4592,7 +4677,7 @@ l179:
 	ADD R10, R0
 	ADD R10, R1
 	SUBS $1, R11
-	BNE l178
+	BNE l182
 	RET
 
 // func transposeFour(c *float32, a *float32, cStride int, aStride int, blocks int)
@@ -4603,7 +4688,7 @@ TEXT ·transposeFour(SB), NOSPLIT, $0-40
 	MOVD aStride+24(FP), R3
 	MOVD blocks+32(FP), R6
 
-l180:
+l184:
 	MOVD R1, R7
 	FMOVQ 0(R7), F0
 	ADD R3, R7
@@ -4631,5 +4716,5 @@ l180:
 	ADD R2, R0
 	ADD $0x10, R1
 	SUBS $1, R6
-	BNE l180
+	BNE l184
 	RET

@@ -60,6 +60,8 @@ func (t *target) kernels() {
 	t.gruCell()
 	t.gruCellGradient()
 	t.adam()
+	t.slopes()
+	t.move()
 	t.times()
 	t.layerNorm()
 	t.layerNormGradient()

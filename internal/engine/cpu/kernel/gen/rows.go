@@ -19,24 +19,29 @@ func (t *target) rowDots() {
 			VMULPS(at(b, offset), term, term)
 			VFMADD231PS(at(scale, offset), term, sum)
 		})
-		if t.wide() {
-			VEXTRACTF32X8(U8(1), Z0, Y1)
-			VADDPS(Y1, Y0, Y0)
-		}
-		if t.vectorWidth > 4 {
-			VEXTRACTF128(U8(1), Y0, X1)
-			VADDPS(X1, X0, X0)
-		}
-		VMOVHLPS(X0, X0, X1)
-		VADDPS(X1, X0, X0)
-		VMOVSHDUP(X0, X1)
-		VADDSS(X1, X0, X0)
+		t.sumAcross()
 		VMOVSS(X0, Mem{Base: out})
 		ADDQ(U8(4), out)
 		ADDQ(inFrame("aStride"), a)
 		ADDQ(inFrame("bStride"), b)
 	})
 	finish()
+}
+
+// sumAcross leaves the sum of vector 0 in its first element. It changes vector 1.
+func (t *target) sumAcross() {
+	if t.wide() {
+		VEXTRACTF32X8(U8(1), Z0, Y1)
+		VADDPS(Y1, Y0, Y0)
+	}
+	if t.vectorWidth > 4 {
+		VEXTRACTF128(U8(1), Y0, X1)
+		VADDPS(X1, X0, X0)
+	}
+	VMOVHLPS(X0, X0, X1)
+	VADDPS(X1, X0, X0)
+	VMOVSHDUP(X0, X1)
+	VADDSS(X1, X0, X0)
 }
 
 func (t *target) scaleRows() {

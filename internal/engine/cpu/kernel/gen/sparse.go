@@ -55,22 +55,30 @@ func (t *target) fetchAhead(ids Register, idBytes int, rowsLeft Register, stride
 	}
 }
 
-func (t *target) gather() {
-	t.function("gather", "c, b *float32, entries *int32, cStride, bStride, rows, width int")
-	c, b, entries, bStride, rows, width := load("c"), load("b"), load("entries"), load("bStride"), load("rows"), load("width")
-	value, product := t.v(0), t.v(1)
+// eachPick runs body for that many entries, with the entry's value in every element of value and the address of its
+// row of a matrix.
+func (t *target) eachPick(matrix Register, value VecPhysical, body func(row Register, fetch func(...Register))) {
+	picks, stride, rows := load("picks"), load("stride"), load("rows")
 	repeat(rows, func() {
-		fetch, row := t.fetchAhead(entries, 8, rows, bStride), GP64()
-		MOVLQSX(Mem{Base: entries}, row)
-		VBROADCASTSS(Mem{Base: entries, Disp: 4}, value)
-		IMULQ(bStride, row)
-		ADDQ(b, row)
+		fetch, row := t.fetchAhead(picks, 8, rows, stride), GP64()
+		MOVLQSX(Mem{Base: picks}, row)
+		VBROADCASTSS(Mem{Base: picks, Disp: 4}, value)
+		IMULQ(stride, row)
+		ADDQ(matrix, row)
+		body(row, fetch)
+		ADDQ(U8(8), picks)
+	})
+}
+
+func (t *target) gather() {
+	t.function("gather", "c, b *float32, picks *int32, cStride, stride, rows, width int")
+	c, width, value, product := load("c"), load("width"), t.v(0), t.v(1)
+	t.eachPick(load("b"), value, func(row Register, fetch func(...Register)) {
 		t.across(width, func(offset Register) {
 			fetch(row)
 			VMULPS(at(row, offset), value, product)
 			VMOVUPS(product, at(c, offset))
 		})
-		ADDQ(U8(8), entries)
 		ADDQ(inFrame("cStride"), c)
 	})
 	finish()
