@@ -11,6 +11,7 @@ from pathlib import Path
 from benchmarks import (
     advice,
     classic,
+    cores,
     default,
     feeding,
     fsrs,
@@ -44,6 +45,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "fsrs": fsrs.fsrs,
     "new-items": items.new_items,
     "reading": reading.read_csv,
+    "cores": cores.cores,
     "scale": scale.scale,
     "memory": memory.memory,
 }

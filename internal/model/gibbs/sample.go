@@ -20,26 +20,34 @@ func samplePrefix(i int) string { return fmt.Sprintf("sample%d.", i) }
 func sampleBytes(features, dim int) int { return features * (dim + 8) }
 
 // pack returns the table as a stored sample.
-func (t *table) pack() checkpoint.Tensors {
+func (c *chain) pack() checkpoint.Tensors {
+	t := c.table
 	weights, scales, codes := make([]float32, t.Rows), make([]float32, t.Rows), make([]byte, t.Rows*t.dim)
-	for id := range t.Rows {
-		row, largest := t.Row(id), 0x1p-100
-		for _, value := range row[:t.dim] {
-			if size := math.Abs(float64(value)); size > largest {
-				largest = size
-			}
+	c.each(roundUp(t.Rows, blockRows)/blockRows, func(_ *worker, block int) {
+		for id := block * blockRows; id < min((block+1)*blockRows, t.Rows); id++ {
+			weights[id], scales[id] = t.Row(id)[t.dim], encode(codes[id*t.dim:][:t.dim], t.Row(id)[:t.dim])
 		}
-		weights[id], scales[id] = row[t.dim], float32(largest/codeRange)
-		for f, value := range row[:t.dim] {
-			codes[id*t.dim+f] = byte(int32(value/scales[id] + zeroCode + 0.5))
-		}
-	}
+	})
 	sample := checkpoint.Tensors{}
 	checkpoint.Put(sample, "intercept", []float32{t.intercept})
 	checkpoint.Put(sample, "weights", weights)
 	checkpoint.Put(sample, "scales", scales)
 	checkpoint.Put(sample, "codes", codes, t.Rows, t.dim)
 	return sample
+}
+
+func encode(codes []byte, embedding []float32) (scale float32) {
+	largest := 0x1p-100
+	for _, value := range embedding {
+		if size := math.Abs(float64(value)); size > largest {
+			largest = size
+		}
+	}
+	scale = float32(largest / codeRange)
+	for f, value := range embedding {
+		codes[f] = byte(int32(value/scale + zeroCode + 0.5))
+	}
+	return scale
 }
 
 // unpack is the reverse of pack.
