@@ -94,11 +94,10 @@ func TestGroupsShareNoRow(t *testing.T) {
 }
 
 func TestTruncatedNormalsHaveTheirMoments(t *testing.T) {
-	noise, draws := newNoise(1, "", 0), make([]float64, 100_000)
+	generator, draws := rand.New(rand.NewPCG(1, 2)), make([]float64, 100_000)
 	for _, bound := range []float64{-9, -5, -0.5, 0, 0.75, 3.5, 6} {
 		for i := range draws {
-			z, _ := noise.below(float32(-bound))
-			draws[i] = float64(-z)
+			draws[i] = drawAbove(bound, generator)
 		}
 		wantMean := distuv.UnitNormal.Prob(bound) / distuv.UnitNormal.CDF(-bound)
 		wantVariance := 1 + bound*wantMean - wantMean*wantMean
@@ -107,23 +106,20 @@ func TestTruncatedNormalsHaveTheirMoments(t *testing.T) {
 			t.Errorf("above %v: mean %v and variance %v, for %v and %v", bound, mean, variance, wantMean, wantVariance)
 		}
 	}
-	if z, share := noise.below(float32(math.NaN())); !math.IsNaN(float64(z)) || !math.IsNaN(share) {
+	if !math.IsNaN(drawAbove(math.NaN(), generator)) {
 		t.Error("NaN does not spread")
 	}
 }
 
-func TestTheTablesFollowTheNormalDistribution(t *testing.T) {
-	noise := newNoise(1, "", 0)
-	twin, drawn := *noise, make([]float32, 100_000)
-	noise.normals(drawn)
-	for _, got := range drawn {
-		share := twin.uniform()
-		if want := math.Sqrt2 * math.Erfinv(2*share-1); !(math.Abs(float64(got)-want) < 2e-5) {
-			t.Fatalf("the quantile of %v is %v, and not %v", share, got, want)
-		}
-		bound := float32(20*share - 10)
-		if _, got := noise.below(bound); !(math.Abs(got/distuv.UnitNormal.CDF(float64(bound))-1) < 5e-5) {
-			t.Fatalf("the share under %v is %v", bound, got)
+func TestTheTableFollowsTheNormalDistribution(t *testing.T) {
+	generator := rand.New(rand.NewPCG(1, 2))
+	values := []float32{math.Nextafter32(tableFrom, 0), math.Nextafter32(tableTo, 0)}
+	for range 100_000 {
+		values = append(values, 20*generator.Float32()-10)
+	}
+	for _, y := range values {
+		if got := probits().at(y); !(math.Abs(got/distuv.UnitNormal.CDF(float64(y))-1) < 5e-5) {
+			t.Fatalf("the share under %v is %v", y, got)
 		}
 	}
 }
@@ -147,7 +143,7 @@ func TestAFeatureIsDrawnOneParameterAfterAnother(t *testing.T) {
 			}
 			want[f] /= float64(row[f])
 		}
-		w.drawFeature(0, w.ownGram, w.change, newNoise(1, "", 0))
+		w.drawFeature(0, w.ownGram, w.change, generator)
 		for f := range size {
 			if !(math.Abs(float64(w.change[f])-want[f]) < 1e-4) {
 				t.Fatalf("dim %d: the parameters moved by %v, and not %v", dim, w.change[:size], want)
