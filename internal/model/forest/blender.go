@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"mastery/internal/base/sparse"
+	"mastery/internal/features"
 	"mastery/internal/model/learn"
 )
 
@@ -19,7 +20,7 @@ const (
 	farthestRamp = laneZero/2 - 2
 )
 
-// Blender is Forest.Blend for many rows, with the same bits. It is for one goroutine at a time.
+// Blender is the fast twin of adding up Forest.leaf for each tree, with the same bits. It is for one goroutine at a time.
 type Blender struct {
 	forest *Forest
 	// addends follows Starts. Each carries into a lane's top bit where the column is past the start of that ramp.
@@ -57,26 +58,47 @@ func laneOf(value float32) uint64 {
 
 // Blend mixes the forest's probability for each row into p. A nil blender leaves p as it is.
 func (b *Blender) Blend(p []float32, rows *sparse.Rows) {
-	if b == nil {
+	if b != nil {
+		b.blend(rows, func(i int) *float32 { return &p[i] })
+	}
+}
+
+// BlendEncoded blends into p[row] for each of a log's rows that is asked. A nil forest leaves p as it is.
+func (f *Forest) BlendEncoded(encoded *features.Encoded, p []float32) {
+	if f == nil {
 		return
 	}
+	f.Blender().blend(encoded.Inputs[0], func(i int) *float32 {
+		if row := encoded.Rows[i]; row != features.HistoryOnly {
+			return &p[row]
+		}
+		return nil
+	})
+}
+
+// blend skips the rows for which target returns nil.
+func (b *Blender) blend(rows *sparse.Rows, target func(i int) *float32) {
 	f := b.forest
-	for first := 0; first < rows.Len(); first += lanes {
-		used := min(lanes, rows.Len()-first)
+	for i := 0; i < rows.Len(); {
+		var targets [lanes]*float32
+		used := 0
 		clear(b.columns)
-		for lane := range used {
-			densify(&f.Numbers, b.row(lane), rows.Row(first+lane))
+		for ; used < lanes && i < rows.Len(); i++ {
+			if targets[used] = target(i); targets[used] != nil {
+				densify(&f.Numbers, b.row(used), rows.Row(i))
+				used++
+			}
 		}
 		logits := b.logits(used)
-		for lane, logit := range logits[:used] {
-			p[first+lane] += f.Share * (learn.Probability(float64(logit)) - p[first+lane])
+		for lane, p := range targets[:used] {
+			*p += f.Share * (learn.Probability(float64(logits[lane])) - *p)
 		}
 	}
 }
 
 func (b *Blender) row(lane int) []float32 { return b.columns[lane*len(b.places):][:len(b.places)] }
 
-// logits is Forest.logit for the first lanes.
+// logits returns those of the first lanes. Most trees meet no ramp, and then take no branch.
 func (b *Blender) logits(used int) (sums [lanes]float32) {
 	f := b.forest
 	clear(b.places)

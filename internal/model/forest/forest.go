@@ -12,7 +12,6 @@ import (
 	"mastery/internal/base/checkpoint"
 	"mastery/internal/base/sparse"
 	"mastery/internal/features"
-	"mastery/internal/model/learn"
 )
 
 // Ramp is the width over which an answer turns. Each begins at a multiple of it, so whole numbers never lie inside one.
@@ -21,11 +20,7 @@ const Ramp = 1.0 / 64
 // Prefix starts the names of a forest's tensors.
 const Prefix = "trees."
 
-const (
-	maxDepth = 6
-	// usualWidth is the number of columns that are held without allocating.
-	usualWidth = 192
-)
+const maxDepth = 6
 
 // Forest is a fitted model of a question's row.
 type Forest struct {
@@ -54,55 +49,12 @@ func densify(numbers *features.Numbers, columns []float32, row []sparse.Entry) {
 	}
 }
 
-// Blend mixes the forest's probability for a row into another model's. A nil forest leaves that as it is.
-func (f *Forest) Blend(p float32, row []sparse.Entry) float32 {
-	if f == nil {
-		return p
-	}
-	columns := make([]float32, usualWidth)
-	if f.Width > usualWidth {
-		columns = make([]float32, f.Width)
-	}
-	densify(&f.Numbers, columns, row)
-	own := learn.Probability(float64(f.logit(columns[:f.Width])))
-	return p + f.Share*(own-p)
-}
-
-// BlendEncoded is Blend for p[row] of each of a log's rows that is encoded.
-func (f *Forest) BlendEncoded(encoded *features.Encoded, p []float32) {
-	for i, row := range encoded.Rows {
-		if f != nil && row != features.HistoryOnly {
-			p[row] = f.Blend(p[row], encoded.Inputs[0].Row(i))
-		}
-	}
-}
-
 func sigmoid(logit float32) float32 { return float32(1 / (1 + math.Exp(-float64(logit)))) }
 
 func (f *Forest) linear(columns []float32) float32 {
 	sum := f.Linear[len(columns)]
 	for i, value := range columns {
 		sum += f.Linear[i] * value
-	}
-	return sum
-}
-
-// logit is the fast twin of adding up leaf for each tree. Most trees meet no ramp, and then take no branch.
-func (f *Forest) logit(columns []float32) float32 {
-	sum := f.linear(columns)
-	for tree := range f.Trees() {
-		starts := f.Starts[tree*f.Depth:][:f.Depth]
-		var leaf, inRamp uint32
-		for level, column := range f.Asks[tree*f.Depth:][:f.Depth] {
-			// These take the sign bits of two differences.
-			past := math.Float32bits(starts[level]-columns[column]) >> 31
-			leaf, inRamp = 2*leaf+past, inRamp|past&(math.Float32bits(columns[column]-starts[level]-Ramp)>>31)
-		}
-		if inRamp == 0 {
-			sum += f.Leaves[tree<<f.Depth+int(leaf)]
-		} else {
-			sum += f.leaf(columns, tree, 0, 0)
-		}
 	}
 	return sum
 }

@@ -79,7 +79,7 @@ func TestTheLogitIsTheWeightedSumOfAllLeaves(t *testing.T) {
 			}
 			want += weighted
 		}
-		if got := f.logit(columns); math.Abs(float64(got-want)) > 1e-4 {
+		if got := plainLogit(f, columns); math.Abs(float64(got-want)) > 1e-4 {
 			t.Fatalf("%v gives %v, want %v", columns, got, want)
 		}
 	}

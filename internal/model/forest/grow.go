@@ -100,21 +100,23 @@ func Grow(e *features.Encoder, training, validation *timeline.View, c Config) *F
 
 // fitLinear fits the regression on centred columns, so that the prior does not pull on the intercept.
 func (g *grower) fitLinear() (weights []float32) {
-	means, slopes := make([]float64, g.width), make([]float64, g.width+1)
+	means := make([]float64, g.width)
 	for i := range min(len(g.correct), cutRows) {
 		for column, value := range g.row(i) {
 			means[column] += float64(value) / float64(min(len(g.correct), cutRows))
 		}
 	}
-	slopes[g.width] = 1
 	priors := append(slices.Repeat([]fisher.Parameter{fisher.Free(0, linearSpread)}, g.width), fisher.Free(0, 10))
 	fit := fisher.New(priors, func(w []float64, sums *fisher.Sums) {
-		for i, correct := range g.correct {
-			for column, value := range g.row(i) {
-				slopes[column] = float64(value) - means[column]
+		sums.InParts(g.threads, g.chunks(), func(chunk int, sums *fisher.Sums) {
+			slopes := append(make([]float64, g.width, g.width+1), 1)
+			for i := chunk * chunkRows; i < min((chunk+1)*chunkRows, len(g.correct)); i++ {
+				for column, value := range g.row(i) {
+					slopes[column] = float64(value) - means[column]
+				}
+				sums.Add(1/(1+math.Exp(-floats.Dot(w, slopes))), g.correct[i], 1, slopes)
 			}
-			sums.Add(1/(1+math.Exp(-floats.Dot(w, slopes))), correct, 1, slopes)
-		}
+		})
 	})
 	fit.Thinning = len(g.correct)/curvatureRows + 1
 	w := fit.Run(linearSteps)
