@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"runtime"
 	"time"
 
@@ -173,17 +172,8 @@ func (o *Options) settings(earlier *training.Earlier) (model.Kind, learn.Setting
 	if err != nil {
 		return kind, stored, err
 	}
-	given := learn.Values{}
-	if stored.Model == kind.Name {
-		kind.Defaults = stored
-		for _, setting := range learn.Declared() {
-			if setting.IsFixed() && kind.Takes(setting.Flag) {
-				given[setting.Flag] = setting.Value(stored) // or some would be derived anew from the others
-			}
-		}
-	}
-	maps.Copy(given, o.Settings)
-	settings, err := kind.With(given)
+	kind = kind.After(stored)
+	settings, err := kind.With(o.Settings)
 	return kind, settings, err
 }
 

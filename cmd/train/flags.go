@@ -50,8 +50,8 @@ func parse(args []string) (*call, error) {
 	if stored.Model != "" && !c.settings.Lookup("model").Changed {
 		name = stored.Model
 	}
-	if c, err = parseFor(name, args); err == nil && name == stored.Model {
-		c.kind.Defaults = stored
+	if c, err = parseFor(name, args); err == nil {
+		c.kind = c.kind.After(stored)
 	}
 	if err != nil || c.help || c.version {
 		return c, err
@@ -193,7 +193,7 @@ func (c *call) check() error {
 	case c.Threads < 1 || c.Threads > maxThreads:
 		return fmt.Errorf("--threads is %d, and must be from 1 to %d", c.Threads, maxThreads)
 	case c.input.Holdout.Kind == split.None && len(c.input.Test) > 0:
-		return errors.New("--split none holds nothing out, and --test does; give one of them")
+		return split.ErrNoneWithTest
 	case c.Resume && c.Overwrite:
 		return errors.New("--resume keeps a run and --overwrite replaces it; give one of them")
 	case c.Resume && c.Directory == "":

@@ -44,6 +44,8 @@ type Kind struct {
 	// Defaults and Flags follow from Traits and Tuned. Features is empty where the log's hints decide.
 	Defaults learn.Settings
 	Flags    []string
+	// kept has the settings that count as given, since an earlier run fixed them.
+	kept learn.Values
 }
 
 // Kinds is the one table of models.
@@ -91,9 +93,25 @@ func (k *Kind) settle() {
 // Takes reports whether a setting applies to the model.
 func (k Kind) Takes(flag string) bool { return slices.Contains(k.Flags, flag) }
 
+// After returns the model with the settings of an earlier run as its defaults, if that run was of this model.
+func (k Kind) After(stored learn.Settings) Kind {
+	if stored.Model != k.Name {
+		return k
+	}
+	k.Defaults, k.kept = stored, learn.Values{}
+	for _, setting := range learn.Declared() {
+		if setting.IsFixed() && k.Takes(setting.Flag) {
+			k.kept[setting.Flag] = setting.Value(stored) // or some would be derived anew from the others
+		}
+	}
+	return k
+}
+
 // With returns the model's settings, changed by those that a user gives, and checks them.
-func (k Kind) With(given learn.Values) (learn.Settings, error) {
-	settings := k.Defaults
+func (k Kind) With(changes learn.Values) (learn.Settings, error) {
+	settings, given := k.Defaults, learn.Values{}
+	maps.Copy(given, k.kept)
+	maps.Copy(given, changes)
 	for _, flag := range slices.Sorted(maps.Keys(given)) {
 		if !k.Takes(flag) {
 			return settings, fmt.Errorf("--%s does not apply to --model %s; leave it out. That model takes --%s",

@@ -8,71 +8,8 @@ import (
 	"slices"
 
 	"mastery/data/schema"
-	"mastery/internal/base/random"
 	"mastery/internal/features/timeline"
 )
-
-// The ways to hold rows out.
-const (
-	// Strong holds out whole students.
-	Strong = "strong"
-	// Weak holds out answers at random, and they feed no history.
-	Weak = "weak"
-	// Time holds out each student's last answers.
-	Time = "time"
-	// Item holds out items, with all the answers to them.
-	Item = "item"
-	// None holds out no test, and the validation rows only until the final fit.
-	None = "none"
-)
-
-const (
-	testFolds, validationFolds = 5, 10
-	maxFolds                   = 1000
-	// NoFold is the value of Options.Fold when none is chosen.
-	NoFold = -1
-)
-
-// Options says what to hold out.
-type Options struct {
-	// Kind is Strong, Weak, Time, Item or None, or empty to leave the choice to the files.
-	Kind string `json:"split"`
-	// At, if set, cuts all students at one time, in the seconds of Log.Time.
-	At *float64 `json:"split_at,omitempty"`
-	// Folds is 0 unless the held-out part is to be fold Fold of that many.
-	Folds  int `json:"folds"`
-	Fold   int `json:"fold"`
-	BurnIn int `json:"burn_in"`
-	// DropTwins records that the log was given with one of each pair of students who have the same answers.
-	DropTwins bool `json:"drop_twins,omitempty"`
-	// Refit, if set, overrules the model on whether its final fit includes the validation rows.
-	Refit *bool `json:"refit,omitempty"`
-}
-
-// Validate returns an error if the options are wrong whatever the log.
-func (o Options) Validate() error {
-	switch {
-	case !slices.Contains([]string{"", Strong, Weak, Time, Item, None}, o.Kind):
-		return fmt.Errorf("--split %q is not known; choose from strong, weak, time, item, none", o.Kind)
-	case o.Kind == None && (o.Folds != 0 || o.Fold != NoFold):
-		return errors.New("--split none holds nothing out, and folds do; give one of them")
-	case o.Kind == None && o.Refit != nil && !*o.Refit:
-		return errors.New("--split none trains on every row, and --refit=false leaves out the validation rows; give one of them")
-	case o.At != nil && o.Kind != "" && o.Kind != Time:
-		return fmt.Errorf("--split-at cuts by time, and --split is %s; give one of them", o.Kind)
-	case o.At != nil && (o.Folds != 0 || o.Fold != NoFold):
-		return errors.New("--split-at and folds each say what to hold out; give one of them")
-	case o.Folds != 0 && (o.Folds < 2 || o.Folds > maxFolds):
-		return fmt.Errorf("--folds is %d, and must be from 2 to %d", o.Folds, maxFolds)
-	case o.Fold < NoFold || o.Folds != 0 && o.Fold >= o.Folds:
-		return fmt.Errorf("--fold is %d, and must be at least 0 and under --folds", o.Fold)
-	case o.Kind == Time && (o.Folds != 0 || o.Fold != NoFold):
-		return errors.New("folds with --split time would train on the future; use --split strong or weak, or no folds")
-	case o.BurnIn < 0:
-		return fmt.Errorf("--burn-in is %d, and cannot be negative", o.BurnIn)
-	}
-	return nil
-}
 
 // Split is a log parted for training.
 type Split struct {
@@ -105,7 +42,7 @@ func After(past []timeline.Part, log *schema.Log, validationRows, testRows int, 
 	case err != nil:
 		return nil, err
 	case options.Kind == None && testRows > 0:
-		return nil, errors.New("--split none holds nothing out, and --test does; give one of them")
+		return nil, ErrNoneWithTest
 	case past != nil && options.Folds != 0:
 		return nil, errors.New("--folds would hold out rows that the model of --init has learned from; give one of them")
 	}
@@ -233,65 +170,6 @@ func (s *Split) chooseKind() {
 	}
 }
 
-// cut moves one fold of the training rows to a part, in units that are students, groups or items.
-func (s *Split) cut(part timeline.Part, folds, fold int) {
-	if s.cuts == Item {
-		s.cutItems(part, folds, fold)
-		return
-	}
-	isTraining := func(row int32) bool { return s.parts[row] == timeline.Training }
-	eachUnit := func(history []int32, visit func(rows []int32)) {
-		if s.cuts == Strong {
-			if slices.ContainsFunc(history, isTraining) {
-				visit(history)
-			}
-			return
-		}
-		for group := range s.Groups(history) {
-			if slices.ContainsFunc(group, isTraining) {
-				visit(group)
-			}
-		}
-	}
-
-	var held []bool
-	var pasts []timeline.Part
-	for history := range s.Students() {
-		first := len(held)
-		eachUnit(history, func(rows []int32) { held, pasts = append(held, false), append(pasts, s.pastOf(rows...)) })
-		if s.cuts == Time {
-			for i := range lastAfter(pasts[first:], part, folds) {
-				held[len(held)-1-i] = true
-			}
-		}
-	}
-	if s.cuts != Time {
-		held = s.drawAfter(pasts, part, folds, fold)
-	}
-
-	for history := range s.Students() {
-		eachUnit(history, func(rows []int32) {
-			for _, row := range rows {
-				if held[0] && isTraining(row) {
-					s.parts[row] = part
-				}
-			}
-			held = held[1:]
-		})
-	}
-}
-
-// draw marks the units of one fold, or none if there is only one unit.
-func (s *Split) draw(units int, part timeline.Part, folds, fold int) []bool {
-	held := make([]bool, units)
-	for i := fold; i < units && units > 1; i += folds {
-		held[i] = true
-	}
-	// Every fold is shuffled alike, so the folds of one seed are a partition.
-	random.Stream(s.seed, "split", int(part)).Shuffle(units, func(i, j int) { held[i], held[j] = held[j], held[i] })
-	return held
-}
-
 func (s *Split) check() error {
 	var counts [2]int
 	for row, part := range s.parts {
@@ -331,51 +209,3 @@ func (s *Split) NewStudents() bool { return s.cuts == Strong }
 
 // PartOf returns the part that a row is in, or 0 if it is skipped.
 func (s *Split) PartOf(row int32) timeline.Part { return s.parts[row] }
-
-// View returns what one part is asked and may see, when the model is fitted on the parts in fitted.
-func (s *Split) View(asked, fitted timeline.Part) *timeline.View {
-	observed := fitted
-	switch {
-	case asked&fitted != 0 || s.Kind == Weak:
-	case asked == timeline.Test:
-		observed = timeline.Training | timeline.Validation | timeline.Test
-	case s.Kind == None || s.testFeedsHistory():
-		observed = timeline.Training | timeline.Validation
-	}
-	view := s.Timeline.View(s.parts, asked, observed)
-	view.BurnIn = s.options.BurnIn
-	return view
-}
-
-// Stale reports whether most test rows come well after the last answer that they see: after other test rows of their
-// student, which feed no history. A file of each student's next questions is not stale.
-func (s *Split) Stale() bool {
-	if s.Kind != Time || s.testFeedsHistory() {
-		return false
-	}
-	test, rows, late := s.View(timeline.Test, timeline.Training), 0, 0
-	for history := range test.Histories() {
-		first := int32(-1)
-		for group := range s.Groups(history) {
-			if !test.Asks(group[0]) {
-				continue
-			}
-			if rows += len(group); first < 0 {
-				first = group[0]
-			} else if s.log.Time == nil || s.log.Time[group[0]] > s.log.Time[first] {
-				late += len(group)
-			}
-		}
-	}
-	return 2*late > rows
-}
-
-func (s *Split) testFeedsHistory() bool {
-	test := s.Timeline.View(s.parts, timeline.Test, timeline.Test)
-	for row := range test.Asked() {
-		if test.Observes(row) {
-			return true
-		}
-	}
-	return false
-}
