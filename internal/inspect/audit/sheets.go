@@ -176,7 +176,7 @@ func sortFrom(first int, entries []entry, signatures []signature, spare []entry)
 	for bucket := 1; bucket < len(ends); bucket++ {
 		ends[bucket] += ends[bucket-1]
 	}
-	sorted := append(spare[:0], entries...)
+	sorted := slices.Grow(spare[:0], len(entries))[:len(entries)]
 	for _, e := range entries {
 		e.key = keyOf(e)
 		end := &ends[e.key>>(64-bucketBits)]
