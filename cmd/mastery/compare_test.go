@@ -46,7 +46,7 @@ func TestCompareTakesRunsAndFilesAlike(t *testing.T) {
 		"compare @run @short.csv --require-better":          {1, "short.csv lacks it"},
 		"compare @run @logits.csv":                          {1, "row 2 under the header: p is -1.5"},
 		"compare @run @log.csv":                             {1, `no column "p"`},
-		"compare @run":                                      {2, "at least 2"},
+		"compare @run":                                      {2, "compare A B..."},
 	} {
 		if _, stderr, code := s.call(line); code != want.code || !strings.Contains(stderr, want.says) {
 			t.Errorf("%s exits with %d and says %q, want %v", line, code, stderr, want)

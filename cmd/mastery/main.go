@@ -2,8 +2,10 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -64,6 +66,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 			registerItemTable(command)
 		}
 		refuseRepeats(command.Flags())
+		showUsageOnWrongArguments(command)
 		work := command.RunE
 		command.RunE = func(cmd *cobra.Command, args []string) error {
 			started = true
@@ -71,8 +74,29 @@ func run(args []string, stdout, stderr io.Writer) int {
 		}
 	}
 	command, err := root.ExecuteC()
-	if err != nil && !started {
-		err = cli.Usagef("%w; see %s --help", err, command.CommandPath())
+	switch {
+	case err == nil || started:
+	case command == root && slices.Contains(args, "train"):
+		err = cli.Usagef("train is a program of its own, beside this one: run train --data FILE")
+	default:
+		// Cobra puts its suggestions on lines of their own.
+		err = cli.Usagef("%s; see %s --help", strings.NewReplacer("\n\nDid you mean this?\n\t", "; did you mean ", "\n\t", " or ", "\n", "").
+			Replace(err.Error()), command.CommandPath())
 	}
 	return cli.ExitCode(stderr, "mastery", err)
+}
+
+// showUsageOnWrongArguments is for those who give a log without its flag.
+func showUsageOnWrongArguments(command *cobra.Command) {
+	check := command.Args
+	command.Args = func(cmd *cobra.Command, args []string) error {
+		if check(cmd, args) == nil {
+			return nil
+		}
+		given := "no argument"
+		if len(args) > 0 {
+			given = fmt.Sprintf("the arguments %q", args)
+		}
+		return fmt.Errorf("the form is mastery %s, and it was given %s", cmd.Use, given)
+	}
 }

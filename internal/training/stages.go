@@ -2,6 +2,7 @@ package training
 
 import (
 	"context"
+	"fmt"
 
 	"mastery/internal/features/timeline"
 	"mastery/internal/training/split"
@@ -59,6 +60,9 @@ func (r *run) refit(ctx context.Context) error {
 	parts, message := timeline.Training, "fitting all the members, on the training rows alone"
 	if r.refits() {
 		parts, message = timeline.Training|timeline.Validation, "fitting again, on the validation rows too"
+	}
+	if r.Settings.Members > 1 {
+		message += fmt.Sprintf("; the loss may rise as each of the %d members starts", r.Settings.Members)
 	}
 	if !r.Refitting {
 		r.say("%s", message)
