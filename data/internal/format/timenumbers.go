@@ -47,8 +47,10 @@ func (c *clock) finishNumbers(largest float64) (reading string, err error) {
 		return "", err
 	}
 	unit := timeUnits[cmp.Or(c.unit, unitBySize(largest))]
-	for row, t := range c.times {
-		c.times[row] = t * unit.seconds / unit.per
+	if unit.seconds != unit.per {
+		for row, t := range c.times {
+			c.times[row] = t * unit.seconds / unit.per
+		}
 	}
 	switch latest := largest * unit.seconds / unit.per; {
 	case latest > 1e15:

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
-	"math/bits"
 	"runtime"
 	"slices"
 
@@ -141,10 +140,9 @@ func (s sheets) similarPairs(leastAnswers int, visit func(a, b int32)) {
 			signatures[e.place] = sign(s.unsorted(e.student), seen)
 		}
 	})
-	sorted, found := make([][]entry, threads), make([][][2]int32, threads)
+	room, found := make([]entry, threads*2*len(entries)), make([][][2]int32, threads)
 	parallel.Ordered(threads, len(signature{})/stride, func(thread, ordering int) {
-		sorted[thread] = sortFrom(ordering*stride, entries, signatures, sorted[thread])
-		own, pairs := sorted[thread], found[thread][:0]
+		own, pairs := sortFrom(ordering*stride, entries, signatures, room[thread*2*len(entries):][:2*len(entries)]), found[thread][:0]
 		for i, a := range own {
 			for _, b := range own[max(i-neighbours, 0):i] {
 				if signatures[a.place].similarity(&signatures[b.place]) >= leastSimilarity {
@@ -160,42 +158,43 @@ func (s sheets) similarPairs(leastAnswers int, visit func(a, b int32)) {
 	})
 }
 
-// sortFrom returns entries in the order of their signatures, read from that byte on and then from the start. It deals
-// them into buckets by their first bits, which leaves little to compare.
-func sortFrom(first int, entries []entry, signatures []signature, spare []entry) []entry {
-	keyOf := func(e entry) uint64 {
+// sortFrom returns entries in the order of their signatures, read from that byte on and then from the start. A radix
+// sort on the first bytes leaves little to compare. room is twice as long as entries.
+func sortFrom(first int, entries []entry, signatures []signature, room []entry) []entry {
+	const radixBytes = 6 // even, so that the result lies in the first half of room
+	sorted, other := room[:len(entries)], room[len(entries):]
+	var starts [radixBytes][256]int32
+	for i, e := range entries {
 		signed := signatures[e.place][:]
-		return uint64(binary.BigEndian.Uint32(signed[first:]))<<32 | uint64(binary.BigEndian.Uint32(signed[(first+4)%len(signed):]))
+		e.key = (uint64(binary.BigEndian.Uint32(signed[first:]))<<32 | uint64(binary.BigEndian.Uint32(signed[(first+4)%len(signed):]))) >> (64 - 8*radixBytes)
+		sorted[i] = e
+		for digit := range starts {
+			starts[digit][byte(e.key>>(8*digit))]++
+		}
 	}
-	var room [1<<14 + 1]int32
-	bucketBits := min(bits.Len(uint(len(entries))), 14)
-	ends := room[:1<<bucketBits+1]
-	for _, e := range entries {
-		ends[keyOf(e)>>(64-bucketBits)+1]++
-	}
-	for bucket := 1; bucket < len(ends); bucket++ {
-		ends[bucket] += ends[bucket-1]
-	}
-	sorted := slices.Grow(spare[:0], len(entries))[:len(entries)]
-	for _, e := range entries {
-		e.key = keyOf(e)
-		end := &ends[e.key>>(64-bucketBits)]
-		sorted[*end] = e
-		*end++
+	for digit := range starts {
+		next, total := &starts[digit], int32(0)
+		for value, count := range next {
+			next[value], total = total, total+count
+		}
+		for _, e := range sorted {
+			at := &next[byte(e.key>>(8*digit))]
+			other[*at] = e
+			*at++
+		}
+		sorted, other = other, sorted
 	}
 	compare := func(a, b entry) int {
-		if a.key != b.key {
-			return cmp.Compare(a.key, b.key)
-		}
 		x, y := &signatures[a.place], &signatures[b.place]
 		return cmp.Or(bytes.Compare(x[first:], y[first:]), bytes.Compare(x[:first], y[:first]), cmp.Compare(a.place, b.place))
 	}
-	start := int32(0)
-	for _, end := range ends {
-		if end-start > 1 {
-			slices.SortFunc(sorted[start:end], compare)
+	for start, end := 0, 1; end <= len(sorted); end++ {
+		if end == len(sorted) || sorted[end].key != sorted[start].key {
+			if end-start > 1 {
+				slices.SortFunc(sorted[start:end], compare)
+			}
+			start = end
 		}
-		start = end
 	}
 	return sorted
 }
