@@ -73,6 +73,8 @@ def report(pairs: Pairs, judged: Container[str]) -> None:
     for name, values in pairs.items():
         ours, theirs = zip(*values, strict=True)
         gaps, mean = [abs(a - b) for a, b in values], fmean(theirs)
+        if len(set(ours)) == 1 or len(set(theirs)) == 1:
+            raise CommandError(f"one side gives the same {name} throughout, so it has fitted nothing")
         baseline = fmean(abs(value - mean) for value in theirs)
         figures = [fmean(gaps), max(gaps), correlation(ours, theirs), baseline]
         table.append([name, str(len(values)), *(f"{figure:.4f}" for figure in figures)])
