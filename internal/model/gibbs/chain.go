@@ -60,7 +60,7 @@ func newChain(kernels kernel.Set, rows *sparse.Rows, labels []int8, fields spars
 		r := newRound(c.columns, group, rows.Len())
 		c.rounds, pieces, long = append(c.rounds, r), max(pieces, len(r.pieces)), max(long, len(r.long))
 	}
-	c.grams, c.changes = kernel.NewMatrix(pieces*(dim+1), c.Columns), kernel.NewMatrix(long, c.Columns)
+	c.grams, c.changes = kernel.NewMatrix(pieces*c.gramRows(), c.Columns), kernel.NewMatrix(long, c.Columns)
 	for range min(max(threads, 1), 1+len(rows.Entries)/(8*pieceRows)) {
 		c.workers = append(c.workers, newWorker(c))
 	}
@@ -133,14 +133,18 @@ func (c *chain) drawIntercept(residual float64, generator *rand.Rand) {
 	c.shift = c.intercept - old
 }
 
+// gramRows counts a feature's parameters, and the residual.
+func (c *chain) gramRows() int { return c.dim + 2 }
+
 func (c *chain) gram(piece int) kernel.Matrix {
-	return c.grams.Slice(piece*(c.dim+1), (piece+1)*(c.dim+1))
+	return c.grams.Slice(piece*c.gramRows(), (piece+1)*c.gramRows())
 }
 
 func (c *chain) drawRound(r *round, seed uint64) {
 	c.each(len(r.batches)+len(r.pieces), func(w *worker, task int) {
 		if i := task - len(r.batches); i >= 0 {
-			w.sumGram(c.gram(i), c.Row(int(r.long[r.pieces[i].column].feature)), r.pieces[i].entries)
+			w.sumGram(c.Row(int(r.long[r.pieces[i].column].feature)), r.pieces[i].entries)
+			copy(c.gram(i).Flat(), w.ownGram.Flat())
 			return
 		}
 		generator := random.Stream(seed, "features", int(r.batches[task][0]))

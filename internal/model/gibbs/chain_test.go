@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -55,6 +56,40 @@ func TestASweepKeepsEveryLatentValue(t *testing.T) {
 				}
 				if got, want := latent(c), latent(twin); !(math.Abs(got-want) < 1e-3) || want*float64(2*label-1) < -1e-3 {
 					t.Fatalf("%s, dim %d: row %d with outcome %d had the latent value %v, and has %v", kernels.Name(), dim, i, label, want, got)
+				}
+			}
+		}
+	}
+}
+
+// The FM is linear in each parameter, so a step of 1 gives its slope. The sizes lie on both sides of a panel's edge.
+func TestAGramMatrixHasTheProductsOfTheSlopes(t *testing.T) {
+	for _, kernels := range kernel.Available() {
+		for _, dim := range []int{2, 14, 15, 31} {
+			c := sampleChain(t, kernels, dim, 1)
+			c.sweep(1)
+			id := int(c.rows.Row(0)[1].ID)
+			w, parameters, entries := c.workers[0], c.Row(id), c.columns.Row(id)
+			for len(entries) <= chunkRows {
+				entries = slices.Concat(entries, entries)
+			}
+			design := mat.NewDense(len(entries), dim+2, nil)
+			for i, entry := range entries {
+				row := c.rows.Row(int(entry.ID))
+				before := definition(c.table, row)
+				for f, old := range parameters[:dim+1] {
+					parameters[f]++
+					design.Set(i, f, definition(c.table, row)-before)
+					parameters[f] = old
+				}
+				design.Set(i, dim+1, float64(c.state.Row(int(entry.ID))[dim+1]-c.shift))
+			}
+			w.sumGram(parameters, entries)
+			for f := range dim + 2 {
+				for g, got := range w.ownGram.Row(f)[:f+1] {
+					if want := mat.Dot(design.ColView(f), design.ColView(g)); !(math.Abs(float64(got)-want) < 1e-3*(1+math.Abs(want))) {
+						t.Fatalf("%s, dim %d: element %d, %d is %v, and not %v", kernels.Name(), dim, f, g, got, want)
+					}
 				}
 			}
 		}
@@ -137,7 +172,7 @@ func TestAFeatureIsDrawnOneParameterAfterAnother(t *testing.T) {
 		for f := range size {
 			row := w.ownGram.Row(f)
 			row[f] += 1e12
-			want[f] = float64(row[size])
+			want[f] = float64(w.ownGram.Row(size)[f])
 			for g := range f {
 				want[f] -= float64(row[g]) * want[g]
 			}

@@ -16,20 +16,31 @@ const chunkRows = 128
 type worker struct {
 	*chain
 	design, ownGram kernel.Matrix
+	panels          []panel
 	values          []float32
 	// These are as long as a row of the table. scaled is 1 in the parameters' columns, and residual in the next.
 	vector, change, variances, scaled, residual []float32
 }
 
+// panel is some columns of a Gram matrix from its diagonal down, and the columns of the design whose product they are.
+// The matrix is symmetric, so the rest is not needed.
+type panel struct{ gram, left, right kernel.Matrix }
+
 func newWorker(c *chain) *worker {
 	w := &worker{
-		chain: c, design: kernel.NewMatrix(chunkRows, c.Columns), ownGram: kernel.NewMatrix(c.dim+1, c.Columns),
+		chain: c, design: kernel.NewMatrix(chunkRows, c.Columns), ownGram: kernel.NewMatrix(c.gramRows(), c.Columns),
 		values: make([]float32, blockRows),
 	}
 	rows := kernel.NewMatrix(5, c.Columns)
 	w.vector, w.change, w.variances, w.scaled, w.residual = rows.Row(0), rows.Row(1), rows.Row(2), rows.Row(3), rows.Row(4)
 	copy(w.scaled, c.embedding)
 	w.scaled[c.dim], w.residual[c.dim+1] = 1, 1
+	widest, end := max(16, 2*c.kernels.Width()), c.gramRows() // a narrower product would wait on its loads
+	for first := 0; first < end; first += widest {
+		width := min(widest, c.Columns-first)
+		gram := w.ownGram.Slice(first, end).Span(first, width)
+		w.panels = append(w.panels, panel{gram, w.design.Span(first, end-first), w.design.Span(first, width)})
+	}
 	return w
 }
 
@@ -53,39 +64,44 @@ func (w *worker) drawLatents(first int, generator *rand.Rand) (loss, residuals f
 
 func (w *worker) drawShort(id int32, generator *rand.Rand) {
 	entries, parameters := w.columns.Row(int(id)), w.Row(int(id))
-	w.sumGram(w.ownGram, parameters, entries)
+	w.sumGram(parameters, entries)
 	w.drawFeature(id, w.ownGram, w.change, generator)
 	w.follow(parameters, entries, w.change)
 }
 
-// sumGram sets gram as drawFeature needs it, for some of a feature's rows. A row of the design has H, the slope of the
-// FM's value in the feature's parameters, and then the residual.
-func (w *worker) sumGram(gram kernel.Matrix, parameters []float32, entries []sparse.Entry) {
-	own, start := w.vector, kernel.Repeat(w.zeros)
+// sumGram sets ownGram as drawFeature needs it, for some of a feature's rows. A row of the design has H, the slope of
+// the FM's value in the feature's parameters, and then the residual.
+func (w *worker) sumGram(parameters []float32, entries []sparse.Entry) {
+	own := w.vector
 	copy(own, parameters)
 	own[w.dim], own[w.dim+1] = 0, w.shift
+	clear(w.ownGram.Flat())
 	for chunk := range slices.Chunk(entries, chunkRows) {
-		design := w.design.Slice(0, len(chunk))
-		w.kernels.Slopes(design, chunk, w.state, own, w.scaled, w.residual)
-		w.kernels.TransposedMatMul(gram, start, design, design)
-		start = gram
-	}
-	if len(entries) == 0 {
-		clear(gram.Flat())
+		w.design.Rows = len(chunk)
+		w.kernels.Slopes(w.design, chunk, w.state, own, w.scaled, w.residual)
+		for i := range w.panels {
+			p := &w.panels[i]
+			p.right.Rows = len(chunk)
+			w.kernels.TransposedMatMul(p.gram, p.gram, p.left, p.right)
+		}
 	}
 }
 
 // drawFeature draws a feature's parameters one after another, each given the rest, and sets change to how
-// they moved. The FM is linear in them, so gram has all that the rows say: Hᵀ·H, and then the column Hᵀ·residuals.
+// they moved. The FM is linear in them, so gram has all that the rows say: the lower half of Hᵀ·H, and then the row residualsᵀ·H.
 func (w *worker) drawFeature(id int32, gram kernel.Matrix, change []float32, generator *rand.Rand) {
 	means, precisions := w.prior(int(w.fieldOf[id]))
 	values, variances := w.Row(int(id))[:len(means)], w.variances[:len(means)]
+	residuals := gram.Row(len(means))[:len(means)]
+	for f := range values {
+		change[f] = float32(generator.NormFloat64())
+	}
 	// First comes the move that each would make if it were the only one, since those do not wait on each other.
 	for f, old := range values {
-		row, precision := gram.Data[f*gram.Stride:], float32(precisions[f])
-		variances[f] = 1 / (row[f] + precision)
-		pull := row[len(values)] + precision*(float32(means[f])-old)
-		change[f] = pull*variances[f] + float32(math.Sqrt(float64(variances[f])))*float32(generator.NormFloat64())
+		precision := float32(precisions[f])
+		variances[f] = 1 / (gram.Data[f*gram.Stride+f] + precision)
+		pull := residuals[f] + precision*(float32(means[f])-old)
+		change[f] = pull*variances[f] + float32(math.Sqrt(float64(variances[f])))*change[f]
 	}
 	// Then each allows for those before it. Two rows go together, which halves the loads of change.
 	for f := 1; f < len(values); f += 2 {
