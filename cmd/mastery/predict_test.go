@@ -74,6 +74,28 @@ func TestQuestionsWithoutTimesFollowTheHistory(t *testing.T) {
 	s.warns(ask+"untimed.csv", "last time of the history")
 }
 
+func TestAStudentWithBlankTimesInOneFileKeepsThoseOfTheOther(t *testing.T) {
+	s := newTimedSchool(t)
+	const header, ada, bob = "user,item,correct,timestamp\n", "ada,1,1,2024-05-01\nada,2,1,2024-05-02\n", "bob,2,0,2024-05-03\n"
+	predict := func(history, asked string) string {
+		s.file("history.csv", header+history)
+		s.file("asked.csv", header+asked)
+		return s.output("predict @run --history @history.csv --data @asked.csv")
+	}
+	for _, row := range []string{"ada,1,,", "ada,1,0,"} {
+		if got, want := predict(ada, row+"\n"+bob), predict(ada, row+"2024-05-02\n"+bob); got != want {
+			t.Errorf("after the history, got %s, want %s", got, want)
+		}
+	}
+	if got, want := predict("ada,3,0,\n"+bob, ada), predict("ada,3,0,2024-05-01\n"+bob, ada); got != want {
+		t.Errorf("in the history, got %s, want %s", got, want)
+	}
+	s.file("roster.csv", header+"eve,1,,\n"+ada)
+	if got := s.output("summary @roster.csv"); !strings.Contains(got, "1.0 days, from 2024-05-01") {
+		t.Errorf("a student without times changes the span: %s", got)
+	}
+}
+
 func TestDoubtfulInputsGetAWarning(t *testing.T) {
 	s := newTimedSchool(t)
 	s.file("ada.csv", "user,item,correct,timestamp\nada,1,1,2024-05-01\n")

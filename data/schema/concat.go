@@ -51,6 +51,9 @@ func Concat(logs ...*Log) (*Log, error) {
 	all.Withheld = concatColumn(logs, rows, false, func(l *Log) []bool { return l.Withheld })
 	all.Unscored = concatColumn(logs, rows, false, func(l *Log) []bool { return l.Unscored })
 	all.Time = concatColumn(logs, rows, 0, func(l *Log) []float64 { return l.Time })
+	if all.Undated = concatColumn(logs, rows, false, func(l *Log) []bool { return l.Undated }); all.Undated != nil {
+		all.shareTimes()
+	}
 	all.Joined = concatColumn(logs, rows, false, func(l *Log) []bool { return l.Joined })
 	all.Fold = concatColumn(logs, rows, -1, func(l *Log) []int8 { return l.Fold })
 	if slices.ContainsFunc(logs, func(l *Log) bool { return l.Rank != nil }) {
@@ -64,6 +67,24 @@ func Concat(logs ...*Log) (*Log, error) {
 	}
 	all.Facts = concatFacts(logs, rows)
 	return all, nil
+}
+
+// shareTimes dates the rows of a student whose times are all in the other logs, or those rows would come before them all.
+// Each takes the latest time before it, or else the first after it.
+func (l *Log) shareTimes() {
+	latest := slices.Repeat([]float64{math.NaN()}, l.User.IDs.Len())
+	for row, student := range slices.Backward(l.User.Codes) {
+		if !l.Undated[row] {
+			latest[student] = l.Time[row]
+		}
+	}
+	for row, student := range l.User.Codes {
+		if !l.Undated[row] {
+			latest[student] = max(latest[student], l.Time[row])
+		} else if !math.IsNaN(latest[student]) {
+			l.Time[row], l.Undated[row] = latest[student], false
+		}
+	}
 }
 
 // concatFacts leaves a fact unknown in the logs that lack it, as a file of questions does.

@@ -41,6 +41,8 @@ type Log struct {
 	Unscored []bool
 	// Time is optional, in seconds, and orders each student's answers.
 	Time []float64
+	// Undated optionally marks the rows of students who have no time at all, in a log that has times. Their Time is 0.
+	Undated []bool
 	// Rank optionally orders each student's answers where there is no Time.
 	Rank []int64
 	// Joined optionally marks rows answered at once with the row before them, as the tokens of

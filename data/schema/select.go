@@ -20,7 +20,7 @@ func (l *Log) Select(rows []int32) *Log {
 	part.User.Codes, part.Item.Codes, part.Skills = pick(l.User.Codes, rows), pick(l.Item.Codes, rows), sets(l.Skills)
 	part.Outcome, part.Withheld, part.Fold = pick(l.Outcome, rows), pick(l.Withheld, rows), pick(l.Fold, rows)
 	part.Time, part.Rank, part.Joined = pick(l.Time, rows), pick(l.Rank, rows), pick(l.Joined, rows)
-	part.Unscored = pick(l.Unscored, rows)
+	part.Unscored, part.Undated = pick(l.Unscored, rows), pick(l.Undated, rows)
 	part.Discrete, part.Continuous = nil, nil
 	for _, side := range l.Discrete {
 		part.Discrete = append(part.Discrete, sets(side))

@@ -172,6 +172,12 @@ func (b *builder) fillTimes() {
 	}
 	filled := 0
 	for row, t := range log.Time {
+		if !students[log.User.Codes[row]].seen {
+			if log.Undated == nil {
+				log.Undated = make([]bool, log.Len())
+			}
+			log.Undated[row] = true
+		}
 		switch student := &students[log.User.Codes[row]]; {
 		case !math.IsNaN(t):
 			student.previous = t

@@ -64,7 +64,7 @@ func Summarise(log *schema.Log) Summary {
 		Mean: float64(s.Answers) / float64(s.Users), Max: lengths[s.Users-1],
 	}
 	if log.Time != nil {
-		s.Time = spanOf(log.Time)
+		s.Time = spanOf(log)
 	}
 	var assigned [math.MaxInt8 + 1]bool
 	for _, fold := range log.Fold {
@@ -78,14 +78,20 @@ func Summarise(log *schema.Log) Summary {
 }
 
 // spanOf is several times as fast as slices.Min and Max, which look out for NaN.
-func spanOf(times []float64) *Span {
-	first, last := times[0], times[0]
-	for _, t := range times {
+func spanOf(log *schema.Log) *Span {
+	first, last := math.Inf(1), math.Inf(-1)
+	for row, t := range log.Time {
+		if log.Undated != nil && log.Undated[row] {
+			continue
+		}
 		if t < first {
 			first = t
 		} else if t > last {
 			last = t
 		}
+	}
+	if first > last {
+		return nil
 	}
 	return &Span{first, last}
 }
