@@ -172,13 +172,14 @@ func (b *builder) fillTimes() {
 	}
 	filled := 0
 	for row, t := range log.Time {
-		if !students[log.User.Codes[row]].seen {
+		student := &students[log.User.Codes[row]]
+		if !student.seen {
 			if log.Undated == nil {
 				log.Undated = make([]bool, log.Len())
 			}
 			log.Undated[row] = true
 		}
-		switch student := &students[log.User.Codes[row]]; {
+		switch {
 		case !math.IsNaN(t):
 			student.previous = t
 		case log.Joined != nil && log.Joined[row]:

@@ -77,8 +77,7 @@ func (w *worker) sumGram(parameters []float32, entries []sparse.Entry) {
 	own[w.dim], own[w.dim+1] = 0, w.shift
 	clear(w.ownGram.Flat())
 	for chunk := range slices.Chunk(entries, chunkRows) {
-		w.design.Rows = len(chunk)
-		w.kernels.Slopes(w.design, chunk, w.state, own, w.scaled, w.residual)
+		w.kernels.Slopes(w.design.Slice(0, len(chunk)), chunk, w.state, own, w.scaled, w.residual)
 		for i := range w.panels {
 			p := &w.panels[i]
 			p.right.Rows = len(chunk)
@@ -93,15 +92,12 @@ func (w *worker) drawFeature(id int32, gram kernel.Matrix, change []float32, gen
 	means, precisions := w.prior(int(w.fieldOf[id]))
 	values, variances := w.Row(int(id))[:len(means)], w.variances[:len(means)]
 	residuals := gram.Row(len(means))[:len(means)]
-	for f := range values {
-		change[f] = float32(generator.NormFloat64())
-	}
 	// First comes the move that each would make if it were the only one, since those do not wait on each other.
 	for f, old := range values {
 		precision := float32(precisions[f])
 		variances[f] = 1 / (gram.Data[f*gram.Stride+f] + precision)
 		pull := residuals[f] + precision*(float32(means[f])-old)
-		change[f] = pull*variances[f] + float32(math.Sqrt(float64(variances[f])))*change[f]
+		change[f] = pull*variances[f] + float32(math.Sqrt(float64(variances[f])))*float32(generator.NormFloat64())
 	}
 	// Then each allows for those before it. Two rows go together, which halves the loads of change.
 	for f := 1; f < len(values); f += 2 {
