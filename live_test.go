@@ -15,6 +15,7 @@ import (
 
 	"mastery"
 	"mastery/data"
+	"mastery/internal/base/near"
 	"mastery/internal/base/synthetic"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model"
@@ -185,7 +186,7 @@ func TestFactsTellOfEarlierAnswersAloneAndAlikeInTheAPI(t *testing.T) {
 				if log.Time != nil {
 					question.Time = time.UnixMilli(int64(math.Round(1000 * log.Time[row])))
 				}
-				if got := student.Predict(question); math.Abs(got-float64(want[row])) > 1e-5 {
+				if got := student.Predict(question); !near.Equal(got, float64(want[row]), 1e-5) {
 					t.Fatalf("row %d: the API gives %v and predict %v", row, got, want[row])
 				}
 				student.ObserveWith([]mastery.Facts{factsAt(log, row)}, mastery.Answer{Question: question, Correct: log.Outcome[row] == data.Correct})

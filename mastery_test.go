@@ -15,6 +15,7 @@ import (
 
 	"mastery"
 	"mastery/data"
+	"mastery/internal/base/near"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model"
 	"mastery/internal/teach/policy"
@@ -65,7 +66,7 @@ func checkAgainstPredict(t *testing.T, m *mastery.Model, run string, joinEvery i
 				var answers []mastery.Answer
 				for _, row := range group {
 					answer := answerAt(log, int(row))
-					if got := student.Predict(answer.Question); !(math.Abs(got-float64(want[row])) < 1e-5) {
+					if got := student.Predict(answer.Question); !near.Equal(got, float64(want[row]), 1e-5) {
 						t.Errorf("row %d: the API gives %v and predict %v", row, got, want[row])
 						return
 					}
@@ -94,7 +95,7 @@ func checkPolicies(t *testing.T, m *mastery.Model) {
 			choices, left := must(student.Next(request)), slices.Clone(offered)
 			for _, choice := range choices {
 				p := student.Predict(mastery.Question{Item: choice.Item, Time: now})
-				if !(math.Abs(choice.P-p) < 1e-5) || choice.Reason == "" || strings.ContainsAny(choice.Reason, "!\n") ||
+				if !near.Equal(choice.P, p, 1e-5) || choice.Reason == "" || strings.ContainsAny(choice.Reason, "!\n") ||
 					strings.Contains(choice.Reason, "NaN") {
 					t.Errorf("%s gives %+v, and Predict %v", name, choice, p)
 				}
@@ -165,7 +166,7 @@ func TestMasteryIsTheMeanOverASkillsItems(t *testing.T) {
 	student.Observe(mastery.Answer{Question: mastery.Question{Item: "a"}, Correct: true})
 	p := func(item string) float64 { return student.Predict(mastery.Question{Item: item}) }
 	want := map[string]float64{"add": (p("a") + p("b")) / 2, "carry": (p("b") + p("c")) / 2}
-	if got := student.Mastery(time.Time{}); !maps.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-6 }) {
+	if got := student.Mastery(time.Time{}); !maps.EqualFunc(got, want, func(a, b float64) bool { return near.Equal(a, b, 1e-6) }) {
 		t.Errorf("mastery is %v, want %v", got, want)
 	}
 }

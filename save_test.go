@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"mastery"
 	"mastery/data"
 	"mastery/internal/base/compact"
+	"mastery/internal/base/near"
 	"mastery/internal/model"
 	"mastery/internal/teach/policy"
 )
@@ -59,7 +59,7 @@ func TestStoredStudentsGoOnAsIfTheyHadNeverBeenSaved(t *testing.T) {
 		items, at := storedHistory(m, unsaved)
 		for turn, item := range slices.Concat(items, items) {
 			q := mastery.Question{Item: item, Time: at.Add(time.Duration(turn) * 9 * time.Hour)}
-			if got, want := restored.Predict(q), unsaved.Predict(q); !(math.Abs(got-want) < 1e-5) {
+			if got, want := restored.Predict(q), unsaved.Predict(q); !near.Equal(got, want, 1e-5) {
 				t.Fatalf("%s gives %v in turn %d, want %v", path, got, turn, want)
 			}
 			restored.Observe(mastery.Answer{Question: q, Correct: turn%3 == 0})

@@ -2,7 +2,6 @@ package nn_test
 
 import (
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -10,6 +9,7 @@ import (
 	"testing"
 
 	"mastery/data"
+	"mastery/internal/base/near"
 	"mastery/nn"
 	"mastery/nn/attention"
 	"mastery/train"
@@ -79,7 +79,7 @@ func TestNoModelPredictsCoinFlips(t *testing.T) {
 		settings := map[string]any{"dim": 16, "epochs": 6, "lr": 0.01, "batch-size": 8, "window": 8}
 		result := must(train.Fit(t.Context(), log, train.Options{Model: name, Settings: settings, Threads: 1}))
 		// Three standard errors, for about 800 test rows.
-		if auc := result.Test.AUC; math.Abs(auc-0.5) > 0.062 {
+		if auc := result.Test.AUC; !near.Equal(auc, 0.5, 0.062) {
 			t.Errorf("%s has an AUC of %.3f on coin flips", name, auc)
 		}
 	}

@@ -2,12 +2,12 @@ package main
 
 import (
 	"encoding/json"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"mastery/internal/base/near"
 	"mastery/internal/inspect/compare"
 	"mastery/internal/training"
 	"mastery/internal/training/split"
@@ -32,7 +32,7 @@ func TestCompareTakesRunsAndFilesAlike(t *testing.T) {
 		t.Fatal(err)
 	}
 	stored, _ := training.ReadResult(filepath.Join(s.directory, "run"))
-	if got.Best != filepath.Join(s.directory, "run") || math.Abs(*got.Pairs[0].AUCDifference-(0.5-*stored.Test.AUC)) > 1e-9 ||
+	if got.Best != filepath.Join(s.directory, "run") || !near.Equal(*got.Pairs[0].AUCDifference, 0.5-*stored.Test.AUC, 1e-9) ||
 		!got.Pairs[0].Significant || *got.Pairs[2].AUCDifference != 0 || got.Pairs[2].Significant {
 		t.Errorf("got %s", &got)
 	}

@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"mastery/internal/base/near"
 )
 
 // newExam has a log.csv of 150 students who answer 12 items of one skill.
@@ -40,7 +42,7 @@ func TestTheChanceOfKnowingFollowsBayes(t *testing.T) {
 		}
 		known = known * ifKnown / (known*ifKnown + (1-known)*ifNot)
 		known += (1 - known) * chain["learn"]
-		if row[3] != "sums" || math.Abs(s.number(row[4])-before) > 1e-4 || math.Abs(s.number(row[5])-known) > 1e-4 || row[7] != "" {
+		if row[3] != "sums" || !near.Equal(s.number(row[4]), before, 1e-4) || !near.Equal(s.number(row[5]), known, 1e-4) || row[7] != "" {
 			t.Errorf("got %v, want %v and then %v", row, before, known)
 		}
 	}
@@ -94,7 +96,7 @@ func TestEvalAheadIsPredictWithTheLaterOutcomesBlank(t *testing.T) {
 		Skills []struct{ Skill string }     `json:"by_skill"`
 	}
 	err := json.Unmarshal([]byte(s.output("eval @run --data @log.csv --known 25% --by-skill --json")), &got)
-	if err != nil || math.Abs(got.NLL-want) > 1e-6 || fmt.Sprint(got.Steps, got.Skills) != "[{1 150} {2 450} {5 750}] [{sums}]" {
+	if err != nil || !near.Equal(got.NLL, want, 1e-6) || fmt.Sprint(got.Steps, got.Skills) != "[{1 150} {2 450} {5 750}] [{sums}]" {
 		t.Errorf("got %+v (%v), want the log loss %v", got, err, want)
 	}
 }

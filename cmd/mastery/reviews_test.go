@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"mastery/internal/base/near"
 	"mastery/internal/base/synthetic"
 )
 
@@ -83,7 +84,7 @@ func TestTraceNewItemsAndMisdatedAnswers(t *testing.T) {
 		predicted[row[1]] = row[3]
 	}
 	for _, row := range s.rows("recommend @run --history @few.csv --user a --items @offer.csv --top 2", "user,item,p,reason") {
-		if predicted["x"] == predicted["y"] || !(math.Abs(figure(row[2])-figure(predicted[row[1]])) < 1e-6) {
+		if predicted["x"] == predicted["y"] || !near.Equal(figure(row[2]), figure(predicted[row[1]]), 1e-6) {
 			t.Errorf("recommend gives %v, and predict %v", row, predicted)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -13,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"mastery/internal/base/near"
 	"mastery/internal/teach/policy"
 	"mastery/internal/teach/simulator"
 )
@@ -103,7 +103,7 @@ func checkRecommend(s school) {
 		}
 		s.file("questions.csv", questions)
 		for i, row := range s.rows("predict @timed --history @history.csv --data @questions.csv", "user,item,correct,p") {
-			if math.Abs(s.number(row[3])-s.number(rows[i][2])) > 1e-6 {
+			if !near.Equal(s.number(row[3]), s.number(rows[i][2]), 1e-6) {
 				s.Errorf("%s prints %q, and predict %q", name, rows[i], row)
 			}
 		}
@@ -131,7 +131,7 @@ func checkGap(s school) {
 	}
 	before, p := suspicion(easiest), s.number(easiest[2])
 	after := suspicion(s.rows("recommend @timeless --policy gap --items @easiest.txt --history @slip.csv", header)[0])
-	if want := before * 0.85 / (before*0.85 + (1-before)*(1-p)); math.Abs(after-want) > 0.05 {
+	if want := before * 0.85 / (before*0.85 + (1-before)*(1-p)); !near.Equal(after, want, 0.05) {
 		s.Errorf("a failure at p = %v moves the suspicion from %v to %v, want %v", p, before, after, want)
 	}
 }

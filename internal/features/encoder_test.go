@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"mastery/data"
+	"mastery/internal/base/near"
 	"mastery/internal/features/timeline"
 )
 
@@ -56,7 +57,7 @@ func TestCountersAreThoseOfEarlierRows(t *testing.T) {
 	_, best := named(t, Config{Set: "best-lr", RawCounts: true}, log)
 	for row := range log.Len() {
 		want := func(rows []map[string]float32, name string, value float32) {
-			if math.Abs(float64(rows[row][name]-value)) > 1e-6 {
+			if !near.Equal(rows[row][name], value, 1e-6) {
 				t.Fatalf("row %d has %s = %v, want %v", row, name, rows[row][name], value)
 			}
 		}
@@ -95,7 +96,7 @@ func TestAContinuousFieldIsStandardisedAndMayBeMissing(t *testing.T) {
 		x := float64(row["session_minutes/value"])
 		sum, squares = sum+x, squares+x*x
 	}
-	if math.Abs(sum/1999) > 0.01 || math.Abs(squares/1999-1) > 0.05 || rows[5]["session_minutes/missing"] != 1 || e.Has(User) {
+	if !near.Equal(sum/1999, 0, 0.01) || !near.Equal(squares/1999, 1, 0.05) || rows[5]["session_minutes/missing"] != 1 || e.Has(User) {
 		t.Errorf("mean %v, mean square %v, row 5 %v, fields %v", sum/1999, squares/1999, rows[5], e.Fields)
 	}
 }

@@ -1,10 +1,10 @@
 package features
 
 import (
-	"math"
 	"testing"
 
 	"mastery/data"
+	"mastery/internal/base/near"
 	"mastery/internal/features/timeline"
 )
 
@@ -22,7 +22,7 @@ func TestAResponseThatAllGiveHasNoEffectInAnyFold(t *testing.T) {
 	}
 	for _, response := range responses {
 		for _, effect := range append(response.withoutFold[:], response.Effect) {
-			if math.Abs(float64(effect)) > 1e-5 {
+			if !near.Equal(effect, 0, 1e-5) {
 				t.Fatalf("%+v has the effect %v", response.ResponseKey, effect)
 			}
 		}

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"go/format"
 	"maps"
-	"math"
 	"math/rand/v2"
 	"os"
 	"slices"
 	"testing"
+
+	"mastery/internal/base/near"
 )
 
 var generate = flag.Bool("generate", false, "write formula_gen.go")
@@ -63,7 +64,7 @@ func TestGeneratedFormulasMatchTheInterpreter(t *testing.T) {
 			p.run(&r, got)
 			p.interpret(&r, want)
 			for i := range got {
-				if isNaN(got[i]) != isNaN(want[i]) || math.Abs(float64(got[i]-want[i])) > 1e-5 {
+				if isNaN(got[i]) != isNaN(want[i]) || !near.Equal(got[i], want[i], 1e-5) {
 					t.Fatalf("values[%d] is %v, and %v when interpreted, for %v in\n%s", i, got[i], want[i], r, p.source)
 				}
 			}

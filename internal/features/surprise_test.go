@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"mastery/data"
+	"mastery/internal/base/near"
 )
 
 func TestSurprisesFollowTheirFormulas(t *testing.T) {
@@ -40,7 +41,7 @@ func TestSurprisesFollowTheirFormulas(t *testing.T) {
 				got["time_since"] += float64(knot) * float64(features[name])
 			}
 			for name, want := range map[string]float64{"ability": sum / (variance + 1), "last": last, "fast": 3 * fast, "time_since": min(since, 16)} {
-				if got := got[name] + float64(features["surprises/"+scope+"_"+name]); math.Abs(got-want) > 1e-3 {
+				if got := got[name] + float64(features["surprises/"+scope+"_"+name]); !near.Equal(got, want, 1e-3) {
 					t.Fatalf("row %d has %s %s = %v, want %v", row, scope, name, got, want)
 				}
 			}

@@ -15,6 +15,7 @@ import (
 
 	"mastery/data"
 	"mastery/internal/base/checkpoint"
+	"mastery/internal/base/near"
 	"mastery/internal/features"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model"
@@ -177,7 +178,7 @@ func TestOnlineIRTRecoversEasinessAndSpread(t *testing.T) {
 	if miss := rootMeanSquare(mat.Col(nil, 0, firstTable(m, m.Encoder.Items)), want); miss > 0.1 {
 		t.Errorf("easiness is off by %.3f", miss)
 	}
-	if deviation := math.Sqrt(storedValues(t, m, "ability.covariance")[0]); math.Abs(deviation-1.3) > 0.08 {
+	if deviation := math.Sqrt(storedValues(t, m, "ability.covariance")[0]); !near.Equal(deviation, 1.3, 0.08) {
 		t.Errorf("the abilities' deviation is %.3f, want 1.3", deviation)
 	}
 }
@@ -185,7 +186,7 @@ func TestOnlineIRTRecoversEasinessAndSpread(t *testing.T) {
 func TestDriftIsRecovered(t *testing.T) {
 	for _, drift := range []float64{0, 0.01} {
 		m := fitLatent(t, "online-irt", &abilityLog(raschItems(150), 200, drift, 1).Log, nil)
-		if got := storedValues(t, m, "ability.drift")[0]; math.Abs(got-drift) > 0.0005 {
+		if got := storedValues(t, m, "ability.drift")[0]; !near.Equal(got, drift, 0.0005) {
 			t.Errorf("the drift is %v, want %v", got, drift)
 		}
 	}
@@ -276,7 +277,7 @@ func TestIntervalsCoverTheTrueProbability(t *testing.T) {
 				}
 			}
 			t.Logf("%s, drift %v: the %v interval covers %.3f", c.name, c.drift, level, covered)
-			if math.Abs(covered-level) > 0.02+3*c.drift {
+			if !near.Equal(covered, level, 0.02+3*c.drift) {
 				t.Errorf("%s: the %v interval covers %.3f", c.name, level, covered)
 			}
 		}
@@ -380,7 +381,7 @@ func TestBKTGivesACommonCombinationItsOwnChain(t *testing.T) {
 	got := make([]float32, 2)
 	m.Predictor.Predict(&s, []features.Question{{Skills: []features.ID{0, 1}}, {Skills: []features.ID{0, 2}}}, got)
 	for i, want := range []float64{(first(0)+first(1))/4 + first(4)/2, (first(0) + first(2)) / 2} {
-		if math.Abs(float64(got[i])-want) > 1e-6 {
+		if !near.Equal(float64(got[i]), want, 1e-6) {
 			t.Errorf("question %d has p = %v, want %v", i, got[i], want)
 		}
 	}

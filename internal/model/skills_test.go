@@ -1,9 +1,9 @@
 package model
 
 import (
-	"math"
 	"testing"
 
+	"mastery/internal/base/near"
 	"mastery/internal/features"
 )
 
@@ -17,7 +17,7 @@ func TestTheProbesOfADeckAreNotItsMostReviewedCards(t *testing.T) {
 	for _, probe := range chooseProbes(e, true)[0] {
 		mean += float64(e.ItemAnswers[probe.Item]) / probesPerDeck
 	}
-	if math.Abs(mean-(cards-1)/2.0) > 1 {
+	if !near.Equal(mean, (cards-1)/2.0, 1) {
 		t.Errorf("the probes have %v reviews on average, and the deck %v", mean, (cards-1)/2.0)
 	}
 }

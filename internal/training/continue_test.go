@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"testing"
 
 	"mastery/data"
+	"mastery/internal/base/near"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model"
 	"mastery/internal/training"
@@ -78,7 +78,7 @@ func TestContinuingFindsEachWeightByItsID(t *testing.T) {
 		log, err := data.Read(course(t, 14, 30, false), job.Reading)
 		want := predict(earlier, must(t, log, err), 1)
 		for row, p := range predict(continued, log, 1) {
-			if math.Abs(float64(p-want[row])) > 1e-4 {
+			if !near.Equal(p, want[row], 1e-4) {
 				t.Fatalf("row %d has %v, and had %v", row, p, want[row])
 			}
 		}
@@ -97,7 +97,7 @@ func TestAContinuedRegressionEndsAtTheOptimum(t *testing.T) {
 	continued, m := train(t, job)
 	job.Init, job.Out = "", t.TempDir()
 	fresh, _ := train(t, job)
-	if math.Abs(*continued.Train.LogLoss-*fresh.Train.LogLoss) > 1e-6 || !m.Encoder.Skills.IsTrained(m.Encoder.Skills.ID("k8")) {
+	if !near.Equal(*continued.Train.LogLoss, *fresh.Train.LogLoss, 1e-6) || !m.Encoder.Skills.IsTrained(m.Encoder.Skills.ID("k8")) {
 		t.Errorf("continued:\n%sfresh:\n%s", continued, fresh)
 	}
 	if continued.Init.NewRows != 40*26-38*24 {
@@ -150,7 +150,7 @@ func TestTheEarlierModelIsScoredOnTheSameRows(t *testing.T) {
 	p, got := predict(earlier, must(t, log, err), 1), storedPredictions(t, job.Out, training.InitPredictionsFile)
 	for history := range timeline.New(log).Students() {
 		for i, row := range history[20:] {
-			if user := log.User.At(int(row)); math.Abs(got[user][i]-float64(p[row])) > 1e-6 {
+			if user := log.User.At(int(row)); !near.Equal(got[user][i], float64(p[row]), 1e-6) {
 				t.Fatalf("row %d has %v, and the earlier model gives %v", row, got[user][i], p[row])
 			}
 		}

@@ -3,12 +3,12 @@ package training_test
 import (
 	"bytes"
 	"encoding/csv"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"mastery/data"
+	"mastery/internal/base/near"
 	"mastery/internal/features"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model"
@@ -102,7 +102,7 @@ func TestOneStudentAtATimeGivesTheFiguresOfTheBatch(t *testing.T) {
 		for student, group := range m.Follow(m.Encoder.Bind(log), timeline.Whole(log, 0)) {
 			for _, turn := range group.Turns {
 				m.Predictor.Predict(student, []features.Question{turn.Question}, p)
-				if !(math.Abs(float64(p[0]-batch[turn.Row])) < 1e-6) {
+				if !near.Equal(p[0], batch[turn.Row], 1e-6) {
 					t.Fatalf("row %d: %v alone and %v in the batch", turn.Row, p[0], batch[turn.Row])
 				}
 			}
@@ -155,7 +155,7 @@ func TestUnderTheWeakSplitAHeldOutAnswerChangesNothing(t *testing.T) {
 			result, _ := train(t, job)
 			aucs = append(aucs, *result.Test.AUC)
 		}
-		if math.Abs(aucs[0]+aucs[1]-1) > 1e-12 {
+		if !near.Equal(aucs[0]+aucs[1], 1, 1e-12) {
 			t.Errorf("with every test outcome flipped the AUC is %v, not 1 − %v", aucs[1], aucs[0])
 		}
 	})

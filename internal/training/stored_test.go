@@ -7,13 +7,13 @@ import (
 	"errors"
 	"flag"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"strconv"
 	"testing"
 
 	"mastery/data"
+	"mastery/internal/base/near"
 	"mastery/internal/engine/cpu"
 	"mastery/internal/model"
 	"mastery/internal/training"
@@ -55,7 +55,7 @@ func wantNear(t *testing.T, what string, got, want map[string][]float64, toleran
 	t.Helper()
 	for user, probabilities := range want {
 		for i, p := range probabilities {
-			if len(got[user]) != len(probabilities) || !(math.Abs(got[user][i]-p) <= tolerance) {
+			if len(got[user]) != len(probabilities) || !near.Equal(got[user][i], p, tolerance) {
 				t.Fatalf("%s gives %s %v, and the stored run has %v", what, user, got[user], probabilities)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"mastery/internal/base/near"
 	"mastery/internal/engine/graph"
 	"mastery/internal/model"
 	"mastery/internal/training"
@@ -94,7 +95,7 @@ func TestHistoriesOfOneAndOfAHundredThousandAnswers(t *testing.T) {
 	job.Test, job.Out = job.Valid, t.TempDir()
 	job.Valid = file("d")
 	asTest, _ := train(t, job)
-	if math.Abs(*asTest.Test.LogLoss-*result.Valid.LogLoss) > 1e-7 {
+	if !near.Equal(*asTest.Test.LogLoss, *result.Valid.LogLoss, 1e-7) {
 		t.Errorf("the same rows have the log loss %v as test and %v as validation", *asTest.Test.LogLoss, *result.Valid.LogLoss)
 	}
 }

@@ -3,6 +3,8 @@ package fisher
 import (
 	"math"
 	"testing"
+
+	"mastery/internal/base/near"
 )
 
 // Each of three groups has its own logit, whose best value is that of its success rate, or else its bound.
@@ -17,7 +19,7 @@ func TestAFitFindsTheRatesWithinItsBounds(t *testing.T) {
 		})
 		fit.Thinning = thinning
 		for i, want := range []float64{math.Log(4), -math.Log(3), 1} {
-			if got := fit.Run(50)[i]; math.Abs(got-want) > 0.01 {
+			if got := fit.Run(50)[i]; !near.Equal(got, want, 0.01) {
 				t.Errorf("with thinning %d, parameter %d is %v, want %v", thinning, i, got, want)
 			}
 		}

@@ -1,9 +1,10 @@
 package random
 
 import (
-	"math"
 	"math/bits"
 	"testing"
+
+	"mastery/internal/base/near"
 )
 
 // A stored run resumes exactly only while the mixers stay the published ones.
@@ -45,7 +46,7 @@ func TestNeighbouringKeysShareHalfTheirBits(t *testing.T) {
 		for counter := range int64(draws) {
 			differing += bits.OnesCount32(Key(1, counter) ^ neighbour(counter))
 		}
-		if mean := float64(differing) / draws; math.Abs(mean-16) > 0.15 {
+		if mean := float64(differing) / draws; !near.Equal(mean, 16, 0.15) {
 			t.Errorf("%s: %.2f of 32 bits differ", name, mean)
 		}
 	}

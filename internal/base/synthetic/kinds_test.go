@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+
+	"mastery/internal/base/near"
 )
 
 // plainStudent has the level 0 in three skills, of which the second requires the first, and learns at a rate of 0.2.
@@ -29,7 +31,7 @@ func TestOnlyFullGainsMoreFromMoreSkills(t *testing.T) {
 	for kind, want := range map[Kind]float64{Full: 2, Shared: 1, Prerequisites: 1, Forgetting: 1} {
 		one, _ := gainFrom(plainStudent(kind), Item{Skills: []int{0}}, rand.New(rand.NewPCG(1, 0)))
 		two, _ := gainFrom(plainStudent(kind), Item{Skills: []int{0, 2}}, rand.New(rand.NewPCG(1, 0)))
-		if !(math.Abs(two/one-want) < 1e-9) {
+		if !near.Equal(two/one, want, 1e-9) {
 			t.Errorf("%v gains %v from one skill, and %v from two", kind, one, two)
 		}
 	}
@@ -80,7 +82,7 @@ func TestAllOrNoneLearnsInOneStepAtAConstantRate(t *testing.T) {
 		}
 	}
 	for answers := range 3 {
-		if stays := unknown[answers+1] / unknown[answers]; math.Abs(stays-math.Exp(-0.2)) > 0.012 {
+		if stays := unknown[answers+1] / unknown[answers]; !near.Equal(stays, math.Exp(-0.2), 0.012) {
 			t.Errorf("a share of %v still lack the skill after answer %d", stays, answers+1)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"mastery/internal/base/near"
 )
 
 func printed(t *testing.T, rows int, seed uint64) string {
@@ -116,7 +118,7 @@ func TestOutcomesFollowTheProbability(t *testing.T) {
 			}
 		}
 	}
-	if z := excess / math.Sqrt(variance); math.Abs(z) > 3.5 {
+	if z := excess / math.Sqrt(variance); !near.Equal(z, 0, 3.5) {
 		t.Errorf("the successes are %.1f standard deviations from their expectation", z)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"mastery/internal/base/near"
 	"mastery/internal/base/random"
 )
 
@@ -32,11 +33,11 @@ func TestDropKeepsItsShareIndependently(t *testing.T) {
 			if name != "alone" {
 				want *= want
 			}
-			if got := count / (rows * columns); math.Abs(got-want) > 0.005 {
+			if got := count / (rows * columns); !near.Equal(got, want, 0.005) {
 				t.Errorf("rate %v keeps %.4f with %s, want %.4f", rate, got, name, want)
 			}
 		}
-		if mean := counts["alone"] * float64(drop.Scale()) / (rows * columns); math.Abs(mean-1) > 0.03 {
+		if mean := counts["alone"] * float64(drop.Scale()) / (rows * columns); !near.Equal(mean, 1, 0.03) {
 			t.Errorf("rate %v scales the mean by %.3f", rate, mean)
 		}
 	}
@@ -49,7 +50,7 @@ func TestAdamRateCorrectsTheMoments(t *testing.T) {
 	for step := int64(1); step <= 5000; step++ {
 		mean = Beta1*mean + (1-Beta1)*gradient
 		square = Beta2*square + (1-Beta2)*gradient*gradient
-		if move := float64(AdamRate(learningRate, step)) * mean / math.Sqrt(square); math.Abs(move-learningRate) > 1e-8 {
+		if move := float64(AdamRate(learningRate, step)) * mean / math.Sqrt(square); !near.Equal(move, learningRate, 1e-8) {
 			t.Fatalf("step %d moves by %v", step, move)
 		}
 	}

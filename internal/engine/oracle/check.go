@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"mastery/internal/base/near"
 	"mastery/internal/base/random"
 	"mastery/internal/engine/arithmetic"
 	"mastery/internal/engine/graph"
@@ -103,7 +104,7 @@ func Slopes(c graphtest.Case, tolerance float64) Check {
 					slope += gradient[i] * direction[i]
 					size = math.Hypot(size, gradient[i])
 				}
-				if want := problem.Slope(t, name, direction); !(math.Abs(slope-want) <= tolerance*size+1e-6) {
+				if want := problem.Slope(t, name, direction); !near.Equal(slope, want, tolerance*size+1e-6) {
 					t.Errorf("%s: the loss rises by %v along %s, and its gradient says %v", device.Name(), want, name, slope)
 				}
 			}

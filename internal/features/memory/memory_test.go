@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+
+	"mastery/internal/base/near"
 )
 
 // The figures are those of fsrs-rs, the scheduler in Anki, with its default parameters.
@@ -28,11 +30,11 @@ func TestReviewsFollowTheMakersScheduler(t *testing.T) {
 	} {
 		time += step.days * Day
 		card = Defaults.Review(card, step.grade, time)
-		if math.Abs(card.Stability/step.stability-1) > 1e-4 || math.Abs(card.Difficulty-step.difficulty) > 1e-4 {
+		if !near.Equal(card.Stability/step.stability, 1, 1e-4) || !near.Equal(card.Difficulty, step.difficulty, 1e-4) {
 			t.Fatalf("review %d gives %+v, want %+v", i, card, step)
 		}
 	}
-	if recall := Defaults.Recall(7, Defaults.Interval(7, 0.8)); math.Abs(recall-0.8) > 1e-12 || math.Abs(Defaults.Recall(7, 7)-0.9) > 1e-12 {
+	if recall := Defaults.Recall(7, Defaults.Interval(7, 0.8)); !near.Equal(recall, 0.8, 1e-12) || !near.Equal(Defaults.Recall(7, 7), 0.9, 1e-12) {
 		t.Errorf("recall is %v after the interval for 0.8, and %v after the stability", recall, Defaults.Recall(7, 7))
 	}
 }
@@ -63,13 +65,13 @@ func TestTheTangentMatchesFiniteDifferences(t *testing.T) {
 			}
 			card.review(grade, days > 0)
 		}
-		if card.wait(5); math.Abs(math.Log(card.recall/(1-card.recall))-logitAfter(w, reviews, 5)) > 1e-8 {
+		if card.wait(5); !near.Equal(math.Log(card.recall/(1-card.recall)), logitAfter(w, reviews, 5), 1e-8) {
 			t.Fatalf("%v gives the recall %v", reviews, card.recall)
 		}
 		for i := range w {
 			up, down := w, w
 			up[i], down[i] = w[i]+1e-6, w[i]-1e-6
-			if want := (logitAfter(up, reviews, 5) - logitAfter(down, reviews, 5)) / 2e-6; math.Abs(card.ofLogit[i]-want) > 1e-4*(1+math.Abs(want)) {
+			if want := (logitAfter(up, reviews, 5) - logitAfter(down, reviews, 5)) / 2e-6; !near.Equal(card.ofLogit[i], want, 1e-4*(1+math.Abs(want))) {
 				t.Fatalf("after %v the slope by w%d is %v, want %v", reviews, i, card.ofLogit[i], want)
 			}
 		}
@@ -92,7 +94,7 @@ func TestAFitRecoversALearnerWhoForgetsFast(t *testing.T) {
 	m, history := histories.Model(histories.NewFit(2).Run(Steps)), []Review{{0, Good}, {3 * Day, Good}}
 	for _, days := range []float64{1, 9} {
 		want := logitAfter(truth, history, days)
-		if got := logitAfter(m.Parameters, history, days); math.Abs(got-want) > 0.15 || math.Abs(logitAfter(Defaults, history, days)-want) < 0.5 {
+		if got := logitAfter(m.Parameters, history, days); !near.Equal(got, want, 0.15) || near.Equal(logitAfter(Defaults, history, days), want, 0.5) {
 			t.Errorf("after %v days the logit is %v, want %v", days, got, want)
 		}
 	}

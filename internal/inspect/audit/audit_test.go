@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"mastery/data"
+	"mastery/internal/base/near"
 )
 
 const sampleRows = 10_000
@@ -88,7 +89,7 @@ func TestAnswersCopiedForEachSkill(t *testing.T) {
 	log := data.Sample(sampleRows, 1)
 	copied := copiedForEachSkill(log, true)
 	wantWarning(t, Warnings(copied, nil, nil), "once for each skill")
-	if got, want := someHistories(copied, rowSet(copied, nil)).copiedShare(), 1-float64(log.Len())/float64(copied.Len()); math.Abs(got-want) > 0.02 {
+	if got, want := someHistories(copied, rowSet(copied, nil)).copiedShare(), 1-float64(log.Len())/float64(copied.Len()); !near.Equal(got, want, 0.02) {
 		t.Errorf("the share of copies is put at %.3f, and is %.3f", got, want)
 	}
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"mastery/data"
+	"mastery/internal/base/near"
 	"mastery/internal/features"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model/metrics"
@@ -72,7 +73,7 @@ func TestGroupsFollowTimeAndTraining(t *testing.T) {
 	}
 	for i, w := range want {
 		g := groups[i]
-		if g.Name != w.name || g.Rows != w.rows || g.Students != w.students || math.Abs(*g.LogLoss*float64(g.Rows)+math.Log(w.likelihood)) > 1e-12 {
+		if g.Name != w.name || g.Rows != w.rows || g.Students != w.students || !near.Equal(*g.LogLoss*float64(g.Rows), -math.Log(w.likelihood), 1e-12) {
 			t.Errorf("got %+v, want %+v", g, w)
 		}
 	}

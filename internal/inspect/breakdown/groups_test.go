@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"mastery/data"
+	"mastery/internal/base/near"
 	"mastery/internal/features/timeline"
 	"mastery/internal/training/testcontext"
 )
@@ -23,7 +24,7 @@ func TestSkillsAndTheMeanOverStudents(t *testing.T) {
 	}
 	// Ann has a correct answer at 0.75 and a wrong one at 0.5, and Bob a wrong one at 0.25.
 	mean, loss := answers.Evaluate().StudentMean, (-math.Log(0.75*0.5)/2-math.Log(0.75))/2
-	if *mean.AUC != 1 || mean.AUCStudents != 1 || mean.Accuracy != 0.75 || math.Abs(mean.LogLoss-loss) > 1e-12 {
+	if *mean.AUC != 1 || mean.AUCStudents != 1 || mean.Accuracy != 0.75 || !near.Equal(mean.LogLoss, loss, 1e-12) {
 		t.Errorf("got %+v", mean)
 	}
 }

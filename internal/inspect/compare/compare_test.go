@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"mastery/internal/base/near"
 	"mastery/internal/model/metrics"
 )
 
@@ -76,7 +77,7 @@ func TestTheIntervalIsBonferronisPairedT(t *testing.T) {
 		}
 		mean, spread := stat.MeanStdDev(differences, nil)
 		radius, got := quantile*spread/math.Sqrt(students), mustCompare(t, sets).Pairs[0].LogLossInterval
-		if math.Abs(got[0]-(mean-radius)) > 0.06*radius || math.Abs(got[1]-(mean+radius)) > 0.06*radius {
+		if !near.Equal(got[0], mean-radius, 0.06*radius) || !near.Equal(got[1], mean+radius, 0.06*radius) {
 			t.Errorf("%d models: got %v, want %v ± %v", models, got, mean, radius)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"mastery/data/schema"
+	"mastery/internal/base/near"
 )
 
 type planted struct {
@@ -79,7 +80,7 @@ func TestErrorsFromPlantedValuesAreAsLargeAsTheirStandardErrors(t *testing.T) {
 				t.Errorf("%s: the errors of %s are %.2f standard errors", model, name, size)
 			}
 		}
-		if model == Rasch && math.Abs(c.Deviation-1.5) > 0.15 {
+		if model == Rasch && !near.Equal(c.Deviation, 1.5, 0.15) {
 			t.Errorf("the abilities' deviation is %v", c.Deviation)
 		}
 	}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,6 +12,7 @@ import (
 
 	"mastery"
 	"mastery/data"
+	"mastery/internal/base/near"
 	"mastery/internal/features/timeline"
 	"mastery/internal/training/split"
 	"mastery/internal/training/trainingtest"
@@ -45,7 +45,7 @@ func TestClassViewAgreesWithTheServingAPI(t *testing.T) {
 	for _, row := range c.Grid[0].Rows {
 		for i, cell := range row.Cells {
 			skill := c.Grid[0].Skills[i]
-			if math.Abs(cell.Mastery-want[row.Student][skill]) > 1e-6 || cell.IsThin() != (row.Student == "new") {
+			if !near.Equal(cell.Mastery, want[row.Student][skill], 1e-6) || cell.IsThin() != (row.Student == "new") {
 				t.Errorf("%s has %+v on %s, and the API gives %v", row.Student, cell, skill, want[row.Student][skill])
 			}
 		}

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"mastery/internal/base/near"
 	"mastery/internal/inspect/breakdown"
 	"mastery/internal/model/metrics"
 )
@@ -54,11 +55,11 @@ func TestMisjudgedItemsAreFoundAndOthersLeft(t *testing.T) {
 func TestComponentsOfACross(t *testing.T) {
 	// The arms lie along (1, 1, 0) and (0, 0, 1), around (5, 5, 5).
 	places, shares := principalComponents(mat.NewDense(4, 3, []float64{7, 7, 5, 3, 3, 5, 5, 5, 6, 5, 5, 4}))
-	if len(shares) != 2 || math.Abs(shares[0]-8.0/9) > 1e-12 {
+	if len(shares) != 2 || !near.Equal(shares[0], 8.0/9, 1e-12) {
 		t.Fatalf("the shares are %v", shares)
 	}
 	for component, want := range [][]float64{{math.Sqrt(8), math.Sqrt(8), 0, 0}, {0, 0, 1, 1}} {
-		if !slices.EqualFunc(places[component], want, func(got, want float64) bool { return math.Abs(math.Abs(got)-want) < 1e-12 }) {
+		if !slices.EqualFunc(places[component], want, func(got, want float64) bool { return near.Equal(math.Abs(got), want, 1e-12) }) {
 			t.Errorf("component %d is %v", component, places[component])
 		}
 	}

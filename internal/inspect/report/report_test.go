@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"mastery/internal/base/near"
 	"mastery/internal/model"
 	"mastery/internal/training"
 	"mastery/internal/training/split"
@@ -228,7 +229,7 @@ func TestHeatMapAgreesWithPredictions(t *testing.T) {
 		}
 		earlier, skill := run.answers.Earlier[i], run.Model.Encoder.SkillsOf(run.Model.Encoder.Items.ID(run.answers.Items[run.answers.Item[i]]))[0]
 		cells := h.Rows[slices.IndexFunc(h.Rows, func(r heatRow) bool { return r.skill == skill })].Cells
-		if compared++; math.Abs(cells[earlier].Mastery-float64(answer.P)) > 1e-6 || (cells[earlier+1].Mark == "✓") != answer.Correct {
+		if compared++; !near.Equal(cells[earlier].Mastery, float64(answer.P), 1e-6) || (cells[earlier+1].Mark == "✓") != answer.Correct {
 			t.Errorf("answer %d is %+v, between the cells %+v", earlier, answer, cells[earlier:earlier+2])
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"mastery/internal/base/near"
 	"mastery/internal/features"
 )
 
@@ -27,7 +28,7 @@ func TestExpectedLossMatchesIntegration(t *testing.T) {
 				"slope":     {slope, average(mean, variance, func(z float64) float64 { return sigmoid(-z) })},
 				"curvature": {curvature, average(mean, variance, func(z float64) float64 { return sigmoid(z) * sigmoid(-z) })},
 			} {
-				if math.Abs(pair[0]-pair[1]) > 0.002 {
+				if !near.Equal(pair[0], pair[1], 0.002) {
 					t.Errorf("the %s at N(%v, %v) is %v, want %v", name, mean, variance, pair[0], pair[1])
 				}
 			}

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+
+	"mastery/internal/base/near"
 )
 
 // enumerate is the E step done by listing every path of hidden states.
@@ -62,7 +64,7 @@ func TestExpectedCountsMatchEnumeration(t *testing.T) {
 		var got counts
 		loss := p.expect(answers, &got, make([]float64, len(answers)))
 		want, wantLoss := enumerate(p, answers)
-		if math.Abs(loss-wantLoss) > 1e-9 || !floats.EqualApprox(got.events[:], want.events[:], 1e-9) ||
+		if !near.Equal(loss, wantLoss, 1e-9) || !floats.EqualApprox(got.events[:], want.events[:], 1e-9) ||
 			!floats.EqualApprox(got.trials[:], want.trials[:], 1e-9) {
 			t.Fatalf("%v on %v gives %v and %v, want %v and %v", p, answers, got, loss, want, wantLoss)
 		}

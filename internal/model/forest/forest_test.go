@@ -1,7 +1,6 @@
 package forest
 
 import (
-	"math"
 	"math/rand/v2"
 	"reflect"
 	"strconv"
@@ -9,6 +8,7 @@ import (
 
 	"mastery/data/schema"
 	"mastery/internal/base/checkpoint"
+	"mastery/internal/base/near"
 	"mastery/internal/features"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model/metrics"
@@ -79,7 +79,7 @@ func TestTheLogitIsTheWeightedSumOfAllLeaves(t *testing.T) {
 			}
 			want += weighted
 		}
-		if got := plainLogit(f, columns); math.Abs(float64(got-want)) > 1e-4 {
+		if got := plainLogit(f, columns); !near.Equal(got, want, 1e-4) {
 			t.Fatalf("%v gives %v, want %v", columns, got, want)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"mastery/data"
+	"mastery/internal/base/near"
 	"mastery/internal/base/sparse"
 	"mastery/internal/engine/cpu/kernel"
 	"mastery/internal/features"
@@ -54,7 +55,7 @@ func TestASweepKeepsEveryLatentValue(t *testing.T) {
 				latent := func(c *chain) float64 {
 					return definition(c.table, c.rows.Row(i)) + float64(c.state.Row(i)[dim+1]-c.shift)
 				}
-				if got, want := latent(c), latent(twin); !(math.Abs(got-want) < 1e-3) || want*float64(2*label-1) < -1e-3 {
+				if got, want := latent(c), latent(twin); !near.Equal(got, want, 1e-3) || want*float64(2*label-1) < -1e-3 {
 					t.Fatalf("%s, dim %d: row %d with outcome %d had the latent value %v, and has %v", kernels.Name(), dim, i, label, want, got)
 				}
 			}
@@ -87,7 +88,7 @@ func TestAGramMatrixHasTheProductsOfTheSlopes(t *testing.T) {
 			w.sumGram(parameters, entries)
 			for f := range dim + 2 {
 				for g, got := range w.ownGram.Row(f)[:f+1] {
-					if want := mat.Dot(design.ColView(f), design.ColView(g)); !(math.Abs(float64(got)-want) < 1e-3*(1+math.Abs(want))) {
+					if want := mat.Dot(design.ColView(f), design.ColView(g)); !near.Equal(float64(got), want, 1e-3*(1+math.Abs(want))) {
 						t.Fatalf("%s, dim %d: element %d, %d is %v, and not %v", kernels.Name(), dim, f, g, got, want)
 					}
 				}
@@ -137,7 +138,7 @@ func TestTruncatedNormalsHaveTheirMoments(t *testing.T) {
 		wantMean := distuv.UnitNormal.Prob(bound) / distuv.UnitNormal.CDF(-bound)
 		wantVariance := 1 + bound*wantMean - wantMean*wantMean
 		mean, variance := stat.MeanVariance(draws, nil)
-		if slices.Min(draws) < bound || math.Abs(mean-wantMean) > 0.01 || math.Abs(variance/wantVariance-1) > 0.03 {
+		if slices.Min(draws) < bound || !near.Equal(mean, wantMean, 0.01) || !near.Equal(variance/wantVariance, 1, 0.03) {
 			t.Errorf("above %v: mean %v and variance %v, for %v and %v", bound, mean, variance, wantMean, wantVariance)
 		}
 	}
@@ -153,7 +154,7 @@ func TestTheTableFollowsTheNormalDistribution(t *testing.T) {
 		values = append(values, 20*generator.Float32()-10)
 	}
 	for _, y := range values {
-		if got := probits().at(y); !(math.Abs(got/distuv.UnitNormal.CDF(float64(y))-1) < 5e-5) {
+		if got := probits().at(y); !near.Equal(got/distuv.UnitNormal.CDF(float64(y)), 1, 5e-5) {
 			t.Fatalf("the share under %v is %v", y, got)
 		}
 	}
@@ -180,7 +181,7 @@ func TestAFeatureIsDrawnOneParameterAfterAnother(t *testing.T) {
 		}
 		w.drawFeature(0, w.ownGram, w.change, generator)
 		for f := range size {
-			if !(math.Abs(float64(w.change[f])-want[f]) < 1e-4) {
+			if !near.Equal(float64(w.change[f]), want[f], 1e-4) {
 				t.Fatalf("dim %d: the parameters moved by %v, and not %v", dim, w.change[:size], want)
 			}
 		}
@@ -227,7 +228,7 @@ func TestThePosteriorIsThatOfImportanceSampling(t *testing.T) {
 		return likelihood + 1e-300
 	})
 	for j := range asked {
-		if !(math.Abs(got[j]-want[j]) < 0.025) {
+		if !near.Equal(got[j], want[j], 0.025) {
 			t.Fatalf("the chain predicts %.3f, and the exact posterior %.3f", got, want)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"mastery/data"
+	"mastery/internal/base/near"
 	"mastery/internal/features"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model/learn"
@@ -92,7 +93,7 @@ func TestIntervalsCoverTheTruthAsOftenAsTheySay(t *testing.T) {
 				covered += 1.0 / (users * items)
 			}
 		}
-		if t.Logf("the %v interval covers %.3f", level, covered); math.Abs(covered-level) > 0.04 {
+		if t.Logf("the %v interval covers %.3f", level, covered); !near.Equal(covered, level, 0.04) {
 			t.Fail()
 		}
 	}
@@ -115,7 +116,7 @@ func TestANewStudentIsAnAverageOneWithAWiderInterval(t *testing.T) {
 		low, high = model.Interval(&learn.Student{}, &q, 0.9)
 		knownWidth += float64(high - low)
 	}
-	if math.Abs(bias) > 0.02 || newWidth < 1.3*knownWidth {
+	if !near.Equal(bias, 0, 0.02) || newWidth < 1.3*knownWidth {
 		t.Errorf("a new student's bias is %.3f, and their intervals %.2f times as wide", bias, newWidth/knownWidth)
 	}
 }
@@ -143,7 +144,7 @@ func TestValidationAndPredictionAverageTheChainsOwnValues(t *testing.T) {
 			var predicted [1]float32
 			model.Predict(&student, []features.Question{group.Turns[0].Question}, predicted[:])
 			exact, rounded := sums[i]/float64(max(len(l.samples), 1)), float64(validated[group.Turns[0].Row])
-			if math.Abs(float64(predicted[0])-rounded) > 1e-4 || math.Abs(exact-rounded) > 0.03 {
+			if !near.Equal(float64(predicted[0]), rounded, 1e-4) || !near.Equal(exact, rounded, 0.03) {
 				t.Fatalf("sweep %d, row %d: predicted %v, validated %v, and %v before rounding", sweep, i, predicted[0], rounded, exact)
 			}
 			p.Features.Observe(&student.Student, group.Observed)

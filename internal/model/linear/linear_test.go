@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"mastery/data"
+	"mastery/internal/base/near"
 	"mastery/internal/base/peertest"
 	"mastery/internal/features"
 	"mastery/internal/features/timeline"
@@ -76,7 +77,7 @@ func checkOptimum(t *testing.T, s *solver) {
 	t.Helper()
 	converge(t, s)
 	value, gradient := definition(s)
-	if largest := floats.Norm(gradient, math.Inf(1)); !(largest < 5e-3) || !(math.Abs(value-s.value) < 1e-9*(1+value)) {
+	if largest := floats.Norm(gradient, math.Inf(1)); !(largest < 5e-3) || !near.Equal(value, s.value, 1e-9*(1+value)) {
 		t.Errorf("the gradient reaches %g; the objective is %v, and reported as %v", largest, value, s.value)
 	}
 }
@@ -140,7 +141,7 @@ func TestEachOfManySkillsHasABlock(t *testing.T) {
 	s.curve(product, direction, s.preconditioner.ridge)
 	s.preconditioner.solve(back, product)
 	for _, id := range s.preconditioner.core[:3] {
-		if math.Abs(back[id]-direction[id]) > 1e-9 {
+		if !near.Equal(back[id], direction[id], 1e-9) {
 			t.Errorf("feature %d comes back as %v, not %v", id, back[id], direction[id])
 		}
 	}
@@ -280,7 +281,7 @@ func TestTheGraphServesTheSolversModel(t *testing.T) {
 	encoded, p := encoder.Bind(log).Encode(timeline.Whole(log, 0)), make([]float32, log.Len())
 	predictor.(learn.Batcher).PredictEncoded(encoded, p)
 	for i, row := range encoded.Rows {
-		if want := sigmoid(dot(s.rows.Row(i), s.point)); math.Abs(float64(p[row])-want) > 1e-5 {
+		if want := sigmoid(dot(s.rows.Row(i), s.point)); !near.Equal(float64(p[row]), want, 1e-5) {
 			t.Fatalf("row %d has %v, and should have %v", row, p[row], want)
 		}
 	}

@@ -15,9 +15,9 @@ import (
 	"mastery/internal/features/timeline"
 )
 
-func near(t *testing.T, what string, got, want, tolerance float64) {
+func checkNear(t *testing.T, what string, got, want, tolerance float64) {
 	t.Helper()
-	if !(math.Abs(got-want) <= tolerance) {
+	if !near.Equal(got, want, tolerance) {
 		t.Errorf("%s is %v, want %v", what, got, want)
 	}
 }
@@ -52,11 +52,11 @@ func aucByPairs(answers []Answer) float64 {
 func TestScoresByHand(t *testing.T) {
 	answers := []Answer{{0, 0.25, false}, {0, 0.5, false}, {0, 0.5, true}, {0, 0.75, true}, {0, 0.125, true}}
 	s := ScoreAnswers(answers)
-	near(t, "AUC", *s.AUC, (1.5+2+0)/6, 1e-15)
-	near(t, "accuracy, with 0.5 predicting correct", *s.Accuracy, 3.0/5, 1e-15)
-	near(t, "log loss", *s.LogLoss, -math.Log(0.75*0.5*0.5*0.75*0.125)/5, 1e-15)
-	near(t, "RMSE", *ScoreAnswers(answers).RMSE, math.Sqrt((2*0.25*0.25+2*0.5*0.5+0.875*0.875)/5), 1e-15)
-	near(t, "calibration error", Calibrate(answers).MeanGap(), (0.25+0+0.25+0.875)/5, 1e-15)
+	checkNear(t, "AUC", *s.AUC, (1.5+2+0)/6, 1e-15)
+	checkNear(t, "accuracy, with 0.5 predicting correct", *s.Accuracy, 3.0/5, 1e-15)
+	checkNear(t, "log loss", *s.LogLoss, -math.Log(0.75*0.5*0.5*0.75*0.125)/5, 1e-15)
+	checkNear(t, "RMSE", *ScoreAnswers(answers).RMSE, math.Sqrt((2*0.25*0.25+2*0.5*0.5+0.875*0.875)/5), 1e-15)
+	checkNear(t, "calibration error", Calibrate(answers).MeanGap(), (0.25+0+0.25+0.875)/5, 1e-15)
 }
 
 func TestAUCCountsPairsAndHalvesTies(t *testing.T) {
@@ -64,14 +64,14 @@ func TestAUCCountsPairsAndHalvesTies(t *testing.T) {
 	for _, levels := range []int{2, 3, 8, 1 << 20} {
 		answers := drawAnswers(generator, 1, 200, levels)
 		want := aucByPairs(answers)
-		near(t, "AUC", *ScoreAnswers(answers).AUC, want, 1e-12)
+		checkNear(t, "AUC", *ScoreAnswers(answers).AUC, want, 1e-12)
 
 		x, y := ROC(answers, 0)
 		area := 0.0
 		for i := 1; i < len(x); i++ {
 			area += (x[i] - x[i-1]) * (y[i] + y[i-1]) / 2
 		}
-		near(t, "the area under ROC", area, want, 1e-12)
+		checkNear(t, "the area under ROC", area, want, 1e-12)
 		if x, y = ROC(answers, 0.1); len(x) > 22 || x[len(x)-1] != 1 || y[len(y)-1] != 1 {
 			t.Errorf("the thinned curve is %v, %v", x, y)
 		}
@@ -92,8 +92,8 @@ func TestUndefinedScoresSayWhy(t *testing.T) {
 
 func TestCertaintyIsScored(t *testing.T) {
 	answers := []Answer{{0, 0, true}, {0, 1, false}}
-	near(t, "log loss", *ScoreAnswers(answers).LogLoss, 24*math.Ln2, 1e-12)
-	near(t, "calibration error", Calibrate(answers).MeanGap(), 1, 0)
+	checkNear(t, "log loss", *ScoreAnswers(answers).LogLoss, 24*math.Ln2, 1e-12)
+	checkNear(t, "calibration error", Calibrate(answers).MeanGap(), 1, 0)
 }
 
 func TestOfSkipsQuestionsHistoryAndBurnIn(t *testing.T) {
@@ -104,8 +104,8 @@ func TestOfSkipsQuestionsHistoryAndBurnIn(t *testing.T) {
 	view := timeline.Whole(log, 1)
 	view.BurnIn = 1
 	s := Of(view, []float32{0.1, 0.25, 0.1, 0.1, 0.5})
-	near(t, "rows", float64(s.Rows), 2, 0)
-	near(t, "log loss", *s.LogLoss, -math.Log(0.75*0.5)/2, 1e-15)
+	checkNear(t, "rows", float64(s.Rows), 2, 0)
+	checkNear(t, "log loss", *s.LogLoss, -math.Log(0.75*0.5)/2, 1e-15)
 }
 
 const scikitLearn = `
@@ -137,7 +137,7 @@ func TestAgainstScikitLearn(t *testing.T) {
 	s, wilson := ScoreAnswers(answers), Tally{Answers: 17, Correct: 3}.Wilson()
 	got := []float64{*s.AUC, *s.Accuracy, *s.LogLoss, *s.RMSE, Calibrate(answers).MeanGap(), wilson[0], wilson[1]}
 	for i, name := range []string{"AUC", "accuracy", "log loss", "RMSE", "calibration error", "Wilson's low end", "Wilson's high end"} {
-		near(t, name, got[i], want[i], 1e-10)
+		checkNear(t, name, got[i], want[i], 1e-10)
 	}
 }
 
@@ -148,11 +148,11 @@ func TestWeightsActAsCopies(t *testing.T) {
 		copied = append(copied, slices.Repeat([]Answer{a}, int(copies[a.Student]))...)
 	}
 	w := newWeighable(6, answers)
-	near(t, "AUC", w.auc(copies), aucByPairs(copied), 1e-12)
+	checkNear(t, "AUC", w.auc(copies), aucByPairs(copied), 1e-12)
 	got, want := w.total(copies), ScoreAnswers(copied)
-	near(t, "log loss", got.loss/got.answers, *want.LogLoss, 1e-12)
-	near(t, "accuracy", got.hits/got.answers, *want.Accuracy, 1e-12)
-	near(t, "RMSE", math.Sqrt(got.squares/got.answers), *want.RMSE, 1e-12)
+	checkNear(t, "log loss", got.loss/got.answers, *want.LogLoss, 1e-12)
+	checkNear(t, "accuracy", got.hits/got.answers, *want.Accuracy, 1e-12)
+	checkNear(t, "RMSE", math.Sqrt(got.squares/got.answers), *want.RMSE, 1e-12)
 }
 
 // Each student has a level that the predictions miss, so an interval that resampled answers would be far too narrow.
@@ -175,7 +175,7 @@ func TestIntervalCoversTheTrueAUC(t *testing.T) {
 			covered++
 		}
 	}
-	near(t, "coverage", covered/trials, 0.94, 0.05)
+	checkNear(t, "coverage", covered/trials, 0.94, 0.05)
 }
 
 func TestResamplesArePairedAndRepeatable(t *testing.T) {

@@ -130,7 +130,7 @@ func TestIntervalsHoldTheTrueAbilityWhenATestStops(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	near(t, "the spread", x.spread, spread, 0.1)
+	checkNear(t, "the spread", x.spread, spread, 0.1)
 	draws, stop, covered := random.Stream(1, "test", 0), Stop{Precision: 0.15, Confidence: 0.8}, 0.0
 	for range students {
 		truth, s := 1/(1+math.Exp(-easiness-spread*draws.NormFloat64())), NewStudent(l.model, "")
@@ -145,7 +145,7 @@ func TestIntervalsHoldTheTrueAbilityWhenATestStops(t *testing.T) {
 			covered += 1.0 / students
 		}
 	}
-	near(t, "the coverage", covered, 0.8, 0.05)
+	checkNear(t, "the coverage", covered, 0.8, 0.05)
 }
 
 func TestMasteryIsTestedOnTheSkillsOwnItems(t *testing.T) {

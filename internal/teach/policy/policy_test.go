@@ -81,9 +81,9 @@ func (l lesson) share(name string) map[string]float64 {
 	return shares
 }
 
-func near(t *testing.T, what string, got, want, tolerance float64) {
+func checkNear(t *testing.T, what string, got, want, tolerance float64) {
 	t.Helper()
-	if !(math.Abs(got-want) <= tolerance) {
+	if !near.Equal(got, want, tolerance) {
 		t.Errorf("%s is %v, want %v", what, got, want)
 	}
 }
@@ -100,7 +100,7 @@ func TestOrdersByProbability(t *testing.T) {
 		}
 	}
 	for item, share := range l.share("random") {
-		near(t, "random's share of "+item, share, 0.2, 0.025)
+		checkNear(t, "random's share of "+item, share, 0.2, 0.025)
 	}
 }
 
@@ -112,15 +112,15 @@ func TestProgressDrawsByPromiseWithinTheZone(t *testing.T) {
 	a, b, d := math.Pow(2.0/4, 6), math.Pow(1/2.5, 6), math.Pow((2.0/4+1/2.5)/2, 6)
 	shares := l.share("progress")
 	for item, weight := range map[string]float64{"a": a, "b": b, "c": 0, "d": d, "e": 0} {
-		near(t, "the share of "+item, shares[item], weight/(a+b+d), 0.025)
+		checkNear(t, "the share of "+item, shares[item], weight/(a+b+d), 0.025)
 	}
 	for _, name := range []string{"progress", "rotting", "constant"} {
 		if order := l.order(name, Request{}); order[3:] != "ec" {
 			t.Errorf("the order of %s is %s, and should end outside the zone, the nearest first", name, order)
 		}
 	}
-	near(t, "constant's share of b", l.share("constant")["b"], 1.0/3, 0.025)
-	near(t, "most-skills' share of d", l.share("most-skills")["d"], 1, 1e-9)
+	checkNear(t, "constant's share of b", l.share("constant")["b"], 1.0/3, 0.025)
+	checkNear(t, "most-skills' share of d", l.share("most-skills")["d"], 1, 1e-9)
 }
 
 // doubtful is sure of every item but b.
@@ -138,7 +138,7 @@ func TestExploreTakesDoubtFromTheModelOrElseFromCounts(t *testing.T) {
 	for want, predictor := range map[string]learn.Predictor{"c": even, "b": doubtful{even}} {
 		l := newLesson(t, predictor)
 		l.answer("a", strings.Repeat("01", 20))
-		near(t, "the share of "+want, l.share("explore")[want], 1, 0.02)
+		checkNear(t, "the share of "+want, l.share("explore")[want], 1, 0.02)
 	}
 }
 
@@ -149,9 +149,9 @@ func TestGapFollowsBayesRule(t *testing.T) {
 	}
 	l.answer("d", "0")
 	// Summed over the four states of two skills: a failure has 0.2 with both, and else 0.85.
-	near(t, "the lack of A", l.student.BySkill[0].lack(), 0.1*0.85/(0.81*0.2+0.19*0.85), 1e-6)
+	checkNear(t, "the lack of A", l.student.BySkill[0].lack(), 0.1*0.85/(0.81*0.2+0.19*0.85), 1e-6)
 	l.answer("e", "00")
-	near(t, "the lack of e", l.student.ByItem[4].lack(), 0.1*0.85*0.85/(0.1*0.85*0.85+0.9*0.2*0.2), 1e-6)
+	checkNear(t, "the lack of e", l.student.ByItem[4].lack(), 0.1*0.85*0.85/(0.1*0.85*0.85+0.9*0.2*0.2), 1e-6)
 	if order := l.order("gap", Request{}); order != "edabc" {
 		t.Errorf("the order is %s", order)
 	}
@@ -242,7 +242,7 @@ func TestLookaheadWeighsBothAnswers(t *testing.T) {
 	if order := l.order("lookahead", Request{}); order != "aceb" {
 		t.Errorf("the order is %s", order)
 	}
-	near(t, "the gain of a", l.round.scores[2], 0.6*0.1-0.4*0.02, 1e-6)
+	checkNear(t, "the gain of a", l.round.scores[2], 0.6*0.1-0.4*0.02, 1e-6)
 }
 
 func TestScheduleFindsTheMomentAndCoversTheMostSkills(t *testing.T) {
@@ -257,8 +257,8 @@ func TestScheduleFindsTheMomentAndCoversTheMostSkills(t *testing.T) {
 		l.answer(item, "1")
 	}
 	early, late := l.Schedule(l.student, 4*day, 0.4), l.Schedule(l.student, 11*day, 0.4)
-	near(t, "the recall", float64(early[0].Recall), 0.8*math.Exp2(-0.4), 1e-6)
-	near(t, "the wait", early[0].Wait, 6*day, duePrecision)
+	checkNear(t, "the recall", float64(early[0].Recall), 0.8*math.Exp2(-0.4), 1e-6)
+	checkNear(t, "the wait", early[0].Wait, 6*day, duePrecision)
 	summary := func(reviews []Review) (text string) {
 		for _, review := range reviews {
 			text += fmt.Sprintf("%s %.0f %q; ", review.Skill, review.Wait/day, review.Item)

@@ -15,6 +15,7 @@ import (
 
 	"mastery"
 	"mastery/data"
+	"mastery/internal/base/near"
 )
 
 func TestPredictionsEqualPredictsHoweverAnswersCome(t *testing.T) {
@@ -181,7 +182,7 @@ func TestCardsKeepTheirGradesAndNotes(t *testing.T) {
 	last := slices.Index(log.Time, slices.Max(log.Time))
 	question := row{Student: log.User.At(last), Item: log.Item.At(last), Time: time.UnixMilli(int64(math.Round(log.Time[last] * 1e3)))}
 	question.Time = question.Time.Add(-time.Millisecond)
-	if got, want := s.ask(question)[0], predictLog(t, cards, text)[last]; math.Abs(float64(got-want)) > 1e-6 {
+	if got, want := s.ask(question)[0], predictLog(t, cards, text)[last]; !near.Equal(got, want, 1e-6) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	s.post(row{Student: question.Student, Item: "new card", Time: question.Time})
@@ -278,7 +279,7 @@ func TestMetricsScoreWhatWasPredicted(t *testing.T) {
 			"scored_answers_total":   own, "scored_correct_total": correct, "answers_stored_total": own, "answers_repeated_total": 1,
 			fmt.Sprintf(`requests_total{code="200",route=%q}`, "POST /v1/students/{id}/answers"): own + 1,
 		} {
-			if got := a.metric("mastery_" + name); math.Abs(got-want) > 1e-9 {
+			if got := a.metric("mastery_" + name); !near.Equal(got, want, 1e-9) {
 				t.Errorf("%s is %v, want %v", name, got, want)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"mastery/internal/base/near"
 	"mastery/internal/base/random"
 	"mastery/internal/base/synthetic"
 	"mastery/internal/teach/policy"
@@ -79,7 +80,7 @@ func summarise(t *testing.T, what string, values []float64) float64 {
 func TestInformationMeasuresSooner(t *testing.T) {
 	const questions = 40
 	r := taught(t, usualCourse(), planFor(400, questions, "random", "information"))
-	if rate := r.final(succeeded, "information"); math.Abs(rate-50) > 5 {
+	if rate := r.final(succeeded, "information"); !near.Equal(rate, 50, 5) {
 		t.Errorf("information's success rate is %.1f%%", rate)
 	}
 	for _, length := range []int{10, 20, 30, questions} {

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"mastery/data"
+	"mastery/internal/base/near"
 	"mastery/internal/base/random"
 	"mastery/internal/base/synthetic"
 	"mastery/internal/teach/policy"
@@ -23,7 +24,7 @@ func TestIntervalsAreStudentsT(t *testing.T) {
 		r.recorder(0)(0, 0, value)
 	}
 	// The variance is 12.5, and the tables give 2.776 for four degrees of freedom.
-	if c := r.finish().Measures[0].Curves[0]; c.Mean[0] != 4 || math.Abs(c.Margin[0]-2.776*math.Sqrt(12.5/5)) > 1e-3 {
+	if c := r.finish().Measures[0].Curves[0]; c.Mean[0] != 4 || !near.Equal(c.Margin[0], 2.776*math.Sqrt(12.5/5), 1e-3) {
 		t.Errorf("the interval is %v ± %v", c.Mean[0], c.Margin[0])
 	}
 }
@@ -32,7 +33,7 @@ func TestLeadsArePairedWithTheBestBaseline(t *testing.T) {
 	policies := slices.Concat(planFor(0, 0, "progress").Policies, policy.Baselines())
 	// The differences from the best baseline are 1, 2 and 3, and the tables give 4.303 for two degrees of freedom.
 	baseline, all := leads(policies, [][]float64{{11, 22, 33}, {0, 0, 59}, {10, 20, 30}, {30, 20, 0}})
-	if baseline != "constant" || all[0].Mean != 2 || math.Abs(all[0].Margin-4.303/math.Sqrt(3)) > 1e-3 {
+	if baseline != "constant" || all[0].Mean != 2 || !near.Equal(all[0].Margin, 4.303/math.Sqrt(3), 1e-3) {
 		t.Errorf("the leads over %s are %v", baseline, all)
 	}
 }
@@ -105,7 +106,7 @@ func TestACourseOfAModelIsAsHardAsItPredicts(t *testing.T) {
 		}
 	}
 	for item, mean := range means {
-		if want := newcomer.probability(item, firstDay); math.Abs(mean-want) > 0.06 {
+		if want := newcomer.probability(item, firstDay); !near.Equal(mean, want, 0.06) {
 			t.Errorf("item %s has a success rate of %.2f, and the model predicts %.2f", c.Names[item], mean, want)
 		}
 	}

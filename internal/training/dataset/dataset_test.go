@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"mastery/data"
+	"mastery/internal/base/near"
 	"mastery/internal/base/sparse"
 	"mastery/internal/engine/graph"
 	"mastery/internal/features"
@@ -87,7 +88,7 @@ func TestASmallSetIsOneShardInTheViewsOrder(t *testing.T) {
 	if set.Shape().Shards != 1 || !reflect.DeepEqual(must(set.Shard(0, nil)), want) {
 		t.Error("the shard is not the view encoded whole")
 	}
-	if ratio := float64(Measure(encoder.Bind(view.Log()), view).Bytes) / float64(sizeOf(want).bytes()); math.Abs(ratio-1) > 0.1 {
+	if ratio := float64(Measure(encoder.Bind(view.Log()), view).Bytes) / float64(sizeOf(want).bytes()); !near.Equal(ratio, 1, 0.1) {
 		t.Errorf("the estimate is %.2f of the size", ratio)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"mastery/internal/base/near"
 	"mastery/internal/base/sparse"
 	"mastery/internal/engine/arithmetic"
 )
@@ -182,7 +183,7 @@ func TestVectorKernelsMatchTheirPlainTwins(t *testing.T) {
 					}
 					got, want := result(set), result(plain{})
 					for i := range want {
-						if !(math.Abs(float64(got[i]-want[i])) <= 5e-5*(1+math.Abs(float64(want[i])))) {
+						if !near.Equal(got[i], want[i], 5e-5*(1+math.Abs(float64(want[i])))) {
 							t.Fatalf("seed %d: element %d is %v, want %v", seed, i, got[i], want[i])
 						}
 					}
@@ -198,7 +199,7 @@ func TestSigmoidIsAccurateAndKeepsNaN(t *testing.T) {
 			got := slices.Repeat([]float32{x}, 16)
 			set.Sigmoid(got)
 			want := 1 / (1 + math.Exp(-float64(x)))
-			if math.Abs(float64(got[0])/want-1) > 1e-5 || (x >= 20 && got[0] != 1) {
+			if !near.Equal(float64(got[0])/want, 1, 1e-5) || (x >= 20 && got[0] != 1) {
 				t.Fatalf("%s: σ(%v) = %v, want %v", set.Name(), x, got[0], want)
 			}
 		}
