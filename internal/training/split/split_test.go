@@ -40,7 +40,7 @@ func TestEachSplitHoldsOutAFifthAndKeepsItsRule(t *testing.T) {
 	for _, kind := range []string{Strong, Weak, Time} {
 		s := cut(t, log, 0, Options{Kind: kind, Fold: NoFold})
 		test, validation := s.View(timeline.Test, timeline.Training), s.View(timeline.Validation, timeline.Training)
-		if test.Len() != 200 || !near.Equal(validation.Len(), 80, 20) {
+		if test.Len() != 200 || !near.Equal(float64(validation.Len()), 80, 20) {
 			t.Errorf("%s: %d test and %d validation rows of 1000", kind, test.Len(), validation.Len())
 		}
 		for history := range s.Students() {
