@@ -202,7 +202,8 @@ func readWith(m *model.Model, graph []byte) (*mastery.Model, error) {
 		checkpoint.Put(weights, neural.GraphTensor, graph)
 	}
 	var file bytes.Buffer
-	return mastery.Read(must(&file, model.Encode(&file, m.Description, m.Encoder, weights)))
+	checkpoint.Share(weights, model.EncoderTensor, must(m.Encoder.Marshal()))
+	return mastery.Read(must(&file, checkpoint.Encode(&file, "mastery model", m.Description, weights)))
 }
 
 func storedCustom() (m *model.Model, graph []byte) {

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"mastery"
+	"mastery/internal/base/checkpoint"
 	"mastery/internal/model"
 	"mastery/internal/model/metrics"
 	"mastery/internal/training"
@@ -53,12 +54,12 @@ func (r *Result) Model() (*mastery.Model, error) {
 
 // Write writes the content of a model file, for [mastery.Read].
 func (r *Result) Write(w io.Writer) error {
-	return model.Encode(w, r.model.Description, r.model.Encoder, r.model.Weights)
+	return r.model.Write(w)
 }
 
 // Save writes a model file atomically, for [mastery.Load] and the command mastery.
 func (r *Result) Save(path string) error {
-	return model.Save(path, r.model.Description, r.model.Encoder, r.model.Weights)
+	return checkpoint.ReplaceWith(path, r.model.Write)
 }
 
 // MarshalJSON returns what a run keeps as metrics.json.

@@ -160,5 +160,5 @@ func (e *Encoder) SkillsOf(item ID) []ID {
 // TakesSkills reports whether skills that come with a question about the item replace its usual ones.
 // A q-matrix overrules them, but for a new item that it gives none.
 func (e *Encoder) TakesSkills(item ID) bool {
-	return e.SkillSource == FromRows || e.SkillSource == FromQMatrix && e.Live && !e.Items.IsTrained(item) && len(e.SkillsOf(item)) == 0
+	return e.SkillSource == FromRows || e.SkillSource == FromQMatrix && !e.Items.IsTrained(item) && len(e.SkillsOf(item)) == 0
 }

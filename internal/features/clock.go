@@ -12,15 +12,15 @@ const stubbornAnswers = 3
 // Clock follows the times of a student's answers, in seconds.
 type Clock struct {
 	// Timed is set once an answer had a time.
-	Timed     bool    `json:"timed"`
-	FirstTime float64 `json:"first_time"`
-	LastTime  float64 `json:"last_time"`
+	Timed     bool
+	FirstTime float64
+	LastTime  float64
 	// Leapt is set while LastTime rests on one answer that came after a break. PriorTime is the clock before it.
-	Leapt     bool    `json:"leapt,omitempty"`
-	PriorTime float64 `json:"prior_time,omitempty"`
+	Leapt     bool
+	PriorTime float64
 	// Behind counts the latest answers in a row that were dated well before the clock, and Misdated all that were before it.
-	Behind   int `json:"behind,omitempty"`
-	Misdated int `json:"misdated,omitempty"`
+	Behind   int
+	Misdated int
 }
 
 // contradicts reports whether a time falls inside the clock's last leap, which was then a date in the future.
@@ -37,7 +37,7 @@ func (e *Encoder) Now(s *Student, time float64) float64 {
 	if s.contradicts(time) {
 		last = s.PriorTime
 	}
-	if s.Timed && (math.IsNaN(time) || time < last || e.Live && time-last <= SessionSeconds) {
+	if s.Timed && (math.IsNaN(time) || time-last <= SessionSeconds) {
 		return last
 	}
 	return time
@@ -49,12 +49,12 @@ func (e *Encoder) advanceClock(s *Student, time float64) {
 	switch {
 	case math.IsNaN(time):
 	case !s.Timed:
-		s.Clock = Clock{Timed: true, FirstTime: time, LastTime: time, Leapt: e.Live}
-	case time > s.LastTime && e.Live:
+		s.Clock = Clock{Timed: true, FirstTime: time, LastTime: time, Leapt: true}
+	case time > s.LastTime:
 		s.Leapt, s.PriorTime, s.LastTime, s.Behind = time-s.LastTime > SessionSeconds, s.LastTime, time, 0
-	case time >= s.LastTime:
-		s.LastTime, s.Behind = time, 0
-	case e.Live && time < s.LastTime-SessionSeconds:
+	case time == s.LastTime:
+		s.Behind = 0
+	case time < s.LastTime-SessionSeconds:
 		s.Misdated++
 		if s.Behind++; s.contradicts(time) || s.Behind >= stubbornAnswers {
 			s.rewind(time)

@@ -28,8 +28,6 @@ type Config struct {
 	Stale bool
 	// NoGap hides a question's own time, which is then taken to be that of the previous answer.
 	NoGap bool
-	// Legacy makes the encoder of the first release, for a run that it began: see Encoder.Live.
-	Legacy bool
 	// Tracker fits the definition of mastery, if the set has surprises.
 	Tracker bool
 	// Cards says that the model itself follows items as cards, by their times and grades.

@@ -31,9 +31,6 @@ type Encoder struct {
 	RawCounts bool    `json:"raw_counts"`
 	// NoGap asks each question at the time of the student's previous answer.
 	NoGap bool `json:"no_gap,omitempty"`
-	// Live is set unless the model was trained by the first release. A question within a session is then asked at the time
-	// of the previous answer, a misdated answer is put right, and a new item may bring skills that a q-matrix lacks.
-	Live bool `json:"live,omitempty"`
 	// OwnCards is Config.Cards.
 	OwnCards bool `json:"own_cards,omitempty"`
 	// Previous says how the recurrent input names an answer's question: by Skill or by Item. It is empty without that input.

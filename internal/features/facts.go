@@ -69,8 +69,8 @@ type ResponseKey struct {
 type Response struct {
 	ResponseKey
 	Effect float32 `json:"effect"`
-	// withoutFold has the effect as fitted without each fold of students. It is never stored.
-	withoutFold *[easinessFolds]float32
+	// WithoutFold has the effect as fitted without each fold of students. A Served encoder has none.
+	WithoutFold *[easinessFolds]float32 `json:"without_fold,omitempty"`
 }
 
 func (c *AfterColumn) index() {
@@ -89,8 +89,8 @@ func (e *Encoder) response(answer *Answer) (sum float32) {
 		if !known {
 			continue
 		}
-		if response, fold := &column.Responses[place], e.fold(answer.User); response.withoutFold != nil && fold < easinessFolds {
-			sum += response.withoutFold[fold]
+		if response, fold := &column.Responses[place], e.fold(answer.User); response.WithoutFold != nil && fold < easinessFolds {
+			sum += response.WithoutFold[fold]
 		} else {
 			sum += response.Effect
 		}
@@ -219,8 +219,8 @@ func (f *fitter) fitAfter(column *schema.SetColumn, abilities []float32) *AfterC
 	for _, key := range slices.SortedFunc(maps.Keys(responses), compareResponses) {
 		if g, peers := responses[key], peers[ResponseKey{Item: key.Item, Correct: key.Correct}]; g.all.students >= leastGivers {
 			response := Response{key, g.lead(peers, easinessFolds), new([easinessFolds]float32)}
-			for fold := range response.withoutFold {
-				response.withoutFold[fold] = g.lead(peers, fold)
+			for fold := range response.WithoutFold {
+				response.WithoutFold[fold] = g.lead(peers, fold)
 			}
 			fitted.Responses = append(fitted.Responses, response)
 		}

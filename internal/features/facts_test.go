@@ -21,7 +21,7 @@ func TestAResponseThatAllGiveHasNoEffectInAnyFold(t *testing.T) {
 		t.Fatalf("there are %d responses", len(responses))
 	}
 	for _, response := range responses {
-		for _, effect := range append(response.withoutFold[:], response.Effect) {
+		for _, effect := range append(response.WithoutFold[:], response.Effect) {
 			if !near.Equal(effect, 0, 1e-5) {
 				t.Fatalf("%+v has the effect %v", response.ResponseKey, effect)
 			}

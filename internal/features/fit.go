@@ -39,7 +39,7 @@ func (f *fitter) note(format string, args ...any) {
 // Fit learns vocabularies and statistics from the rows that training asks. The q-matrix may be nil.
 // The notes tell the user where the log could not give what the config names.
 func Fit(config Config, training *timeline.View, qmatrix *schema.QMatrix) (encoder *Encoder, notes []string, err error) {
-	f := newFitter(&Encoder{RawCounts: config.RawCounts, Live: !config.Legacy, OwnCards: config.Cards}, config, training)
+	f := newFitter(&Encoder{RawCounts: config.RawCounts, OwnCards: config.Cards}, config, training)
 	if err := f.fitCatalogue(qmatrix); err != nil {
 		return nil, nil, err
 	}
@@ -60,7 +60,7 @@ func Fit(config Config, training *timeline.View, qmatrix *schema.QMatrix) (encod
 	}
 	f.fitScalings()
 	f.NoGap = config.NoGap // only now, since a scaling is fitted to the true times
-	if config.Tracker && f.Live && f.Easiness != nil {
+	if config.Tracker && f.Easiness != nil {
 		f.Tracker = f.fitTracker()
 	}
 	if config.Clusters {
@@ -123,8 +123,18 @@ func (f *fitter) fitUsers() {
 	}
 	used := f.used(f.log.User.Codes, f.log.User.IDs.Len())
 	f.Users = newVocabulary(f.log.User.IDs.Names(), used, false)
-	if f.log.Anonymous {
-		f.anonymous = anonymousUsers{f.log, used}
+	f.Recognise(f.training)
+}
+
+// Recognise tells an encoder the rows that it was fitted to. In a log without ids, it knows its students only so.
+func (e *Encoder) Recognise(training *timeline.View) {
+	log := training.Log()
+	if !log.Anonymous || e.Users.Trained == 0 {
+		return
+	}
+	e.anonymous = anonymousUsers{log, make([]bool, log.User.IDs.Len())}
+	for row := range training.Asked() {
+		e.anonymous.trained[log.User.Codes[row]] = true
 	}
 }
 

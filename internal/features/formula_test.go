@@ -64,7 +64,7 @@ func TestGeneratedFormulasMatchTheInterpreter(t *testing.T) {
 			p.run(&r, got)
 			p.interpret(&r, want)
 			for i := range got {
-				if isNaN(got[i]) != isNaN(want[i]) || !near.Equal(got[i], want[i], 1e-5) {
+				if agree := got[i] == want[i] || isNaN(got[i]) && isNaN(want[i]); !agree && !near.Equal(got[i], want[i], 1e-5) {
 					t.Fatalf("values[%d] is %v, and %v when interpreted, for %v in\n%s", i, got[i], want[i], r, p.source)
 				}
 			}

@@ -68,9 +68,7 @@ func (f *fitter) fitEasiness() []float32 {
 	easiness := f.Easiness
 	easiness.Items, easiness.Answers = r.fitFolds()
 	easiness.Items, easiness.Answers = append(easiness.Items, r.items), append(easiness.Answers, f.ItemAnswers)
-	if f.Live {
-		f.hideThinItems()
-	}
+	f.hideThinItems()
 	return r.abilities
 }
 

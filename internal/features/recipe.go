@@ -6,8 +6,8 @@ import "cmp"
 type Recipe struct {
 	RawCounts bool `json:"raw_counts"`
 	NoGap     bool `json:"no_gap"`
-	// Session is SessionSeconds where the encoder is Live.
-	Session     float64         `json:"session,omitempty"`
+	// Session is SessionSeconds.
+	Session     float64         `json:"session"`
 	Window      int             `json:"window,omitempty"`
 	SkillSource SkillSource     `json:"skill_source"`
 	Question    []recipeField   `json:"question"`
@@ -54,10 +54,7 @@ type recipeSummary struct {
 func (e *Encoder) Recipe() Recipe {
 	r := Recipe{
 		RawCounts: e.RawCounts, Window: e.HistoryWindow, NoGap: e.NoGap, SkillSource: e.SkillSource, Easiness: e.Easiness,
-		Question: e.questionRecipe(), Answer: e.answerRecipe(), Facts: e.Facts, Memory: e.Memory,
-	}
-	if e.Live {
-		r.Session = SessionSeconds
+		Question: e.questionRecipe(), Answer: e.answerRecipe(), Facts: e.Facts, Memory: e.Memory, Session: SessionSeconds,
 	}
 	if e.Content != nil {
 		r.Content = &recipeContent{e.Content.Intercept, e.Content.Skills, map[string]float32{}}
@@ -111,7 +108,7 @@ func (e *Encoder) answerRecipe() []recipeField {
 		fields = append(fields, recipeField{Kind: "after_outcome", Column: column.Values.Column})
 	}
 	if e.Centres != nil {
-		fields = append(fields, recipeField{Kind: "group"}) // the cluster, by its released name
+		fields = append(fields, recipeField{Kind: "group"}) // the ability cluster
 	}
 	return fields
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"reflect"
 	"testing"
 
 	"mastery/data"
@@ -23,13 +22,13 @@ func TestAMeasureWrittenOnlyInGoIsComputedByTheExportedPython(t *testing.T) {
 		newMeasureSet(leastOverSkills, "", []measure{{Name: "least_practice", Formula: "log1p(attempts) + item_effect"}}),
 	})
 	namedSets["novel"] = func(f *fitter) { f.add(novel, Surprises) }
-	released := summaries
+	original := summaries
 	summaries[0].formula = "0.9 * sum + correct - p"
 	summaryProgram = compileSummaries()
 	t.Cleanup(func() {
 		delete(kinds, novel)
 		delete(namedSets, "novel")
-		summaries = released
+		summaries = original
 		summaryProgram = compileSummaries()
 	})
 
@@ -67,19 +66,6 @@ for user, item, skills, time, correct, entries in json.loads((directory / "rows.
     seen |= got.keys()
 assert seen >= set(range(1, 9)), seen
 `, modules, directory)
-}
-
-func TestATraceKeepsItsReleasedKeys(t *testing.T) {
-	const released = `{"sum":1,"variance":2,"last":[3,4,5],"fast":6,"slow":7,"logit":8,"streak":-9,"answers":12,"time":13.5,"took":10,"pace":11}`
-	var trace Trace
-	if err := json.Unmarshal([]byte(released), &trace); err != nil || trace != (Trace{[len(summaries)]float32{1, 2, 3, 4, 5, 6, 7, 8, -9, 10, 11}, 12, 13.5}) {
-		t.Fatalf("it is read as %v, %v", trace, err)
-	}
-	var got, want any
-	text, _ := json.Marshal(trace)
-	if json.Unmarshal(text, &got) != nil || json.Unmarshal([]byte(released), &want) != nil || !reflect.DeepEqual(got, want) {
-		t.Errorf("it is written as %s", text)
-	}
 }
 
 func TestEveryKindFitsInTheRoomReservedForIt(t *testing.T) {

@@ -9,12 +9,13 @@ const leastStudents = 3
 // Served returns the encoder that a model keeps. It has none of the folds with which training students were kept from
 // their own answers, and so names no student, unless the features have a field of them.
 func (e *Encoder) Served() *Encoder {
-	if !e.Live || e.Easiness == nil || len(e.Easiness.Items) == 1 {
+	if e.Easiness == nil || len(e.Easiness.Items) == 1 {
 		return e
 	}
 	served := new(*e)
 	served.Easiness = new(*e.Easiness)
 	served.Easiness.Items, served.Easiness.Answers = e.Easiness.Items[easinessFolds:], e.Easiness.Answers[easinessFolds:]
+	served.Facts = e.Facts.withoutFolds()
 	if !e.Has(User) {
 		served.Users, served.anonymous = newVocabulary(nil, nil, false), anonymousUsers{}
 	}
@@ -44,4 +45,21 @@ func (f *fitter) hideThinItems() {
 			}
 		}
 	}
+}
+
+// withoutFolds returns a copy in which each response has its one effect. That of nil is nil.
+func (f *Facts) withoutFolds() *Facts {
+	if f == nil {
+		return nil
+	}
+	served := &Facts{Durations: f.Durations}
+	for _, column := range f.After {
+		copied := *column
+		copied.Responses = slices.Clone(column.Responses)
+		for i := range copied.Responses {
+			copied.Responses[i].WithoutFold = nil
+		}
+		served.After = append(served.After, &copied)
+	}
+	return served
 }

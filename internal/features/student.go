@@ -36,17 +36,17 @@ type Answer struct {
 // Student is all that features remember of one student's answers. The zero value has given none.
 // It is saved field by field in order, so a new field, here or within, goes at the end.
 type Student struct {
-	Total  Tally   `json:"total"`
-	Skills Tallies `json:"skills"`
-	Items  Tallies `json:"items"`
-	Notes  Tallies `json:"notes,omitzero"`
+	Total  Tally
+	Skills Tallies
+	Items  Tallies
+	Notes  Tallies
 	Clock
 	// Cluster is the ability cluster of DKT-DSC, from 1, or 0 until the student has been put in one.
-	Cluster int `json:"group"`
+	Cluster int
 	// Latest has the shares of wrong and correct among the answers observed last. Only an encoder with a HistoryWindow keeps it.
-	Latest [2]float32 `json:"latest,omitzero"`
+	Latest [2]float32
 	// Previous is the recurrent input that stands for the answers observed last.
-	Previous []sparse.Entry `json:"-"`
+	Previous []sparse.Entry `compact:"-"`
 }
 
 // Reset forgets every answer, and keeps the memory.

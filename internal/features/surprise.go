@@ -14,8 +14,8 @@ var summaries = [...]summary{
 	{name: "sum", formula: "sum + (correct - p)"},
 	{name: "variance", formula: "variance + p * (1 - p)"}, // that of sum, for an average student
 	{name: "last", formula: "correct - p"},
-	{name: "second_last", formula: "last", storedWith: "last"},
-	{name: "third_last", formula: "second_last", storedWith: "last"},
+	{name: "second_last", formula: "last"},
+	{name: "third_last", formula: "second_last"},
 	// Moving averages with the weights 0.2063 and 0.0561 have half-lives of 3 and 12 answers.
 	{name: "fast", formula: "fast + 0.2063 * (correct - p - fast)"},
 	{name: "slow", formula: "slow + 0.0561 * (correct - p - slow)"},

@@ -10,24 +10,24 @@ import (
 
 // Tally counts the answers on one skill or item.
 type Tally struct {
-	ID       ID    `json:"id"`
-	Wins     int32 `json:"wins"`
-	Attempts int32 `json:"attempts"`
+	ID       ID
+	Wins     int32
+	Attempts int32
 	// Events has an element for each timed answer, where features have time windows.
-	Events []Event `json:"events,omitempty"`
+	Events []Event
 	// Trace is kept where features have surprises.
-	Trace Trace `json:"trace,omitzero"`
+	Trace Trace
 	// Level is kept for skills where there is a Tracker. Card and Note are kept for items where there is a model of memory.
-	Level Level       `json:"level,omitzero"`
-	Card  memory.Card `json:"card,omitzero"`
-	Note  ID          `json:"note,omitempty"`
+	Level Level
+	Card  memory.Card
+	Note  ID
 }
 
 // Event is an answer's time, with the tally's counts before it.
 type Event struct {
-	Time     float64 `json:"time"`
-	Wins     int32   `json:"wins"`
-	Attempts int32   `json:"attempts"`
+	Time     float64
+	Wins     int32
+	Attempts int32
 }
 
 func (t *Tally) add(correct bool) {
@@ -56,7 +56,7 @@ const directIDs = 1024
 
 // Tallies has a tally for each id that a student has met, in the order of meeting.
 type Tallies struct {
-	List []Tally `json:"list"`
+	List []Tally
 
 	// direct and hashed lead from an id to 1 + its place in List, or to 0. They cover List[:indexed].
 	direct  []int32

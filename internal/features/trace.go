@@ -1,9 +1,6 @@
 package features
 
 import (
-	"cmp"
-	"encoding/json"
-
 	"mastery/internal/features/memory"
 )
 
@@ -11,8 +8,6 @@ import (
 type summary struct {
 	name    string
 	formula formula
-	// storedWith names an earlier summary with which this one is saved, as one array.
-	storedWith string
 }
 
 // Trace sums up the surprises of the answers in a Tally.
@@ -52,57 +47,4 @@ func (t *Trace) add(r *registers, s *Student) {
 	}
 	summaryProgram.run(r, t.Summaries[:])
 	t.Answers, t.Time = s.Total.Attempts, s.LastTime
-}
-
-// storedSummaries lists the summaries that are saved under each JSON key. Several make an array.
-var storedSummaries = func() map[string][]int {
-	keys := map[string][]int{}
-	for i, s := range summaries {
-		key := cmp.Or(s.storedWith, s.name)
-		keys[key] = append(keys[key], i)
-	}
-	return keys
-}()
-
-// MarshalJSON gives each summary that is not 0 its name as a key.
-func (t Trace) MarshalJSON() ([]byte, error) {
-	stored := map[string]any{"answers": t.Answers, "time": t.Time}
-	for key, places := range storedSummaries {
-		var values []float32
-		for _, place := range places {
-			values = append(values, t.Summaries[place])
-		}
-		switch {
-		case len(values) > 1:
-			stored[key] = values
-		case values[0] != 0:
-			stored[key] = values[0]
-		}
-	}
-	return json.Marshal(stored)
-}
-
-// UnmarshalJSON is the reverse of MarshalJSON. A summary that is absent is 0.
-func (t *Trace) UnmarshalJSON(text []byte) error {
-	var stored map[string]json.RawMessage
-	err := json.Unmarshal(text, &stored)
-	read := func(key string, value any) {
-		if text, present := stored[key]; present {
-			err = cmp.Or(err, json.Unmarshal(text, value))
-		}
-	}
-	read("answers", &t.Answers)
-	read("time", &t.Time)
-	for key, places := range storedSummaries {
-		values := make([]float32, 1)
-		if len(places) == 1 {
-			read(key, &values[0])
-		} else {
-			read(key, &values)
-		}
-		for i := range min(len(places), len(values)) {
-			t.Summaries[places[i]] = values[i]
-		}
-	}
-	return err
 }

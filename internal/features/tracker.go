@@ -44,11 +44,11 @@ func trackerOf(w []float64) *Tracker {
 
 // Level is a student's standing on a skill, or on all.
 type Level struct {
-	Logit   float64 `json:"logit"`
-	Answers int32   `json:"answers"`
+	Logit   float64
+	Answers int32
 	// Spaced counts the correct answers that came after a break, and Time is that of the last answer.
-	Spaced int32   `json:"spaced"`
-	Time   float64 `json:"time"`
+	Spaced int32
+	Time   float64
 }
 
 // idleDays counts from the end of the last answer's session. It is 0 if the moment is NaN.

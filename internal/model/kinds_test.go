@@ -1,35 +1,13 @@
 package model
 
 import (
-	"encoding/json"
 	"math"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"mastery/internal/model/learn"
 )
-
-// Sweeps name their runs by a hash of the defaults, so a change here makes them train again.
-func TestModelsKeepTheReleasedDefaultsAndFlags(t *testing.T) {
-	text, err := os.ReadFile("testdata/released-settings.txt")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for line := range strings.Lines(string(text)) {
-		want, flags, _ := strings.Cut(strings.TrimSpace(line), " ")
-		kind, err := Find(strings.Split(want, `"`)[3])
-		// The default model alone may be improved.
-		if got, _ := json.Marshal(kind.Defaults); err != nil || string(got) != want && kind.Name != Default {
-			t.Errorf("got the defaults %s (%v), want %s", got, err, want)
-		}
-		got := slices.Sorted(slices.Values(kind.Flags))
-		if got = slices.DeleteFunc(got, func(flag string) bool { return flag == "stale" || flag == "trees" }); strings.Join(got, ",") != flags {
-			t.Errorf("%s takes %v, want %s", kind.Name, got, flags)
-		}
-	}
-}
 
 func TestEverySettingIsDeclaredWhole(t *testing.T) {
 	for _, setting := range learn.Declared() {

@@ -2,29 +2,12 @@
 package model
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
-	"io"
-	"maps"
-	"os"
-	"path/filepath"
-	"slices"
 	"sync"
 
 	"mastery/data/schema"
 	"mastery/internal/base/checkpoint"
 	"mastery/internal/features"
 	"mastery/internal/model/learn"
-)
-
-// FileName is the model's file in a run directory.
-const FileName = "model.safetensors"
-
-const (
-	fileKind = "mastery model"
-	// encoderTensor holds the encoder's JSON, which is too large for a header.
-	encoderTensor = "encoder.json"
 )
 
 // Description says how a model was made. It has no times, nor the log's path, so equal runs give equal files.
@@ -45,6 +28,10 @@ type Model struct {
 	Weights   checkpoint.Tensors
 	Predictor learn.Predictor
 
+	// stored returns the tensors of the model's file. Those of a model that was read are the very bytes of that file,
+	// so its fingerprint does not depend on how this program would write it.
+	stored func() (checkpoint.Tensors, error)
+
 	// probes has the questions that stand for each skill, chosen on first use.
 	probes [][]features.Question
 	probed sync.Once
@@ -57,7 +44,12 @@ func New(description Description, encoder *features.Encoder, weights checkpoint.
 		return nil, err
 	}
 	predictor, err := kind.Load(description.Settings, encoder, weights)
-	return &Model{Description: description, Kind: kind, Encoder: encoder, Weights: weights, Predictor: predictor}, err
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{Description: description, Kind: kind, Encoder: encoder, Weights: weights, Predictor: predictor}
+	m.stored = sync.OnceValues(func() (checkpoint.Tensors, error) { return tensorsOf(encoder, weights) })
+	return m, nil
 }
 
 // WithItems returns the same model, knowing the new items among these too. The notes say what it cannot use of them.
@@ -67,70 +59,9 @@ func (m *Model) WithItems(items []schema.Item) (wider *Model, notes []string, er
 		return nil, nil, err
 	}
 	wider, err = New(m.Description, encoder, m.Weights)
-	return wider, notes, err
-}
-
-// Fingerprint hashes all that gives the model's predictions and its students' states their meaning.
-func (m *Model) Fingerprint() (string, error) {
-	encoder, err := m.Encoder.Marshal()
 	if err != nil {
-		return "", err
+		return nil, nil, err
 	}
-	hash := sha256.New()
-	hash.Write(encoder)
-	for _, name := range slices.Sorted(maps.Keys(m.Weights)) {
-		hash.Write([]byte(name))
-		hash.Write(m.Weights[name].Data())
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:16]), nil
-}
-
-// Save writes the file that Load reads.
-func Save(path string, description Description, encoder *features.Encoder, weights checkpoint.Tensors) error {
-	return checkpoint.ReplaceWith(path, func(w io.Writer) error { return Encode(w, description, encoder, weights) })
-}
-
-// Encode writes the content of a model file.
-func Encode(w io.Writer, description Description, encoder *features.Encoder, weights checkpoint.Tensors) error {
-	text, err := encoder.Marshal()
-	if err != nil {
-		return err
-	}
-	tensors := maps.Clone(weights)
-	checkpoint.Share(tensors, encoderTensor, text)
-	return checkpoint.Encode(w, fileKind, description, tensors)
-}
-
-// Load reads a model from a run's directory, or from its model file.
-func Load(run string) (*Model, error) {
-	if info, err := os.Stat(run); err == nil && info.IsDir() {
-		run = filepath.Join(run, FileName)
-	}
-	file, err := os.Open(run)
-	if os.IsNotExist(err) {
-		return nil, fmt.Errorf("there is no model at %s; give a directory that train wrote, or its %s", run, FileName)
-	} else if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return Decode(file, run)
-}
-
-// Decode is the reverse of Encode. Name stands for the source in errors.
-func Decode(source io.Reader, name string) (*Model, error) {
-	var description Description
-	weights, err := checkpoint.Decode(source, name, fileKind, &description)
-	if err != nil {
-		return nil, err
-	}
-	encoder, err := features.Unmarshal(weights[encoderTensor].Data())
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	delete(weights, encoderTensor)
-	m, err := New(description, encoder, weights)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return m, nil
+	wider.stored = m.stored
+	return wider, notes, nil
 }

@@ -211,11 +211,11 @@ func TestWhatCannotBeContinuedIsRefused(t *testing.T) {
 	}
 }
 
-func TestTheFirstReleasesModelIsContinuedForDeployment(t *testing.T) {
+func TestAModelOfVersion1IsContinuedForDeployment(t *testing.T) {
 	job := named(model.Default).job(t, storedLog)
 	job.Init, job.Split.Kind = "testdata/mastery", split.None
 	job.Settings, _ = training.StoredSettings(job.Init)
-	if result, m := train(t, job); !m.Encoder.Live || *result.Train.AUC < 0.6 {
+	if result, _ := train(t, job); *result.Train.AUC < 0.6 {
 		t.Errorf("the result is\n%s", result)
 	}
 }

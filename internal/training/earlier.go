@@ -39,9 +39,6 @@ func OpenEarlier(path string) (e *Earlier, err error) {
 	case e.isOfItsRun() && IsUnfinished(e.directory):
 		return nil, e.refusal("it has not finished; finish it with --resume first")
 	}
-	if result, err := ReadResult(e.directory); err == nil && e.Epochs == 0 && e.isOfItsRun() {
-		e.Epochs = result.BestEpoch // the first release kept it there alone
-	}
 	if e.Kind.Selects && e.Epochs == 0 {
 		return nil, e.refusal("the file does not say how long it was trained; give the directory of its run")
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 
 	"mastery/data"
 	"mastery/data/schema"
@@ -24,6 +25,8 @@ type fit struct {
 	problem *learn.Problem
 	room    allowance
 	learner learn.Learner
+	// encoderText returns the encoder as the state stores it.
+	encoderText func() ([]byte, error)
 	// epochRows is what the learner trains on in an epoch.
 	epochRows int
 	// interim is set where the best weights so far stand as the model before the fit has ended.
@@ -77,23 +80,36 @@ func (r *run) unprepared(ctx context.Context, err error) error {
 	return err
 }
 
-// fitFeatures also shares out the memory, which the features decide.
-func (r *run) fitFeatures(ctx context.Context, f *fit) (err error) {
-	config := r.Kind.FeatureConfig(r.Settings, features.Config{
-		NewStudents: r.Parts.NewStudents(), Legacy: !r.Identity.Live, Items: r.Items, Threads: r.Threads,
-	})
+// encoderFor returns the encoder of the state that is being resumed, or else fits one.
+func (r *run) encoderFor(ctx context.Context, training *timeline.View) (*features.Encoder, []string, error) {
+	if stored := r.restoredEncoder; stored != nil {
+		r.restoredEncoder = nil
+		stored.Recognise(training)
+		return stored, nil, nil
+	}
+	config := features.Config{NewStudents: r.Parts.NewStudents(), Items: r.Items, Threads: r.Threads}
 	if r.Init != nil {
 		config.NewStudents = !r.Init.Encoder.Has(features.User)
 	}
 	var notes []string
 	encoder, err := UnlessStopped(ctx, func() (encoder *features.Encoder, err error) {
-		encoder, notes, err = features.Fit(config, f.problem.Training, r.QMatrix)
+		encoder, notes, err = features.Fit(r.Kind.FeatureConfig(r.Settings, config), training, r.QMatrix)
 		return encoder, err
 	})
 	if err != nil {
+		return nil, nil, err
+	}
+	return encoder, notes, nil
+}
+
+// fitFeatures gives a fit its encoder, and then shares out the memory, which the features decide.
+func (r *run) fitFeatures(ctx context.Context, f *fit) (err error) {
+	encoder, notes, err := r.encoderFor(ctx, f.problem.Training)
+	if err != nil {
 		return err
 	}
-	if f.problem.Features = encoder; r.Init != nil {
+	f.problem.Features, f.encoderText = encoder, sync.OnceValues(encoder.Marshal)
+	if r.Init != nil {
 		if f.problem.Origin.Sources, err = encoder.Inherit(r.Init.Encoder); err != nil {
 			return r.Init.refusal("%w, or train without --init", err)
 		}

@@ -8,12 +8,11 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"mastery/data"
-	"mastery/internal/base/checkpoint"
+	"mastery/internal/migrate"
 	"mastery/internal/model/learn"
 	"mastery/internal/training/split"
 )
@@ -27,39 +26,23 @@ type Identity struct {
 	Fingerprints map[string]string `json:"fingerprints"`
 	// Network is model.Kind's.
 	Network string `json:"network,omitempty"`
-	// Live is features.Encoder.Live. A run that the first release began goes on without it.
-	Live bool `json:"live,omitempty"`
 }
 
 // factsFlag is the key of the fingerprint of all the logs' facts.
 const factsFlag = "after"
 
-// StoredSettings returns those of the run in a directory, finished or not, if one can be read there.
-func StoredSettings(directory string) (settings learn.Settings, ok bool) {
-	if result, err := ReadResult(directory); err == nil {
-		return result.Settings, true
-	}
-	var stored position
-	_, err := checkpoint.Read(filepath.Join(directory, StateFile), stateKind, &stored)
-	return stored.Identity.Settings, err == nil
-}
-
 // checkSame returns an error that says how the stored run differs from the one asked for.
 func (r *run) checkSame(stored Identity) error {
-	if r.Kind.Takes("stale") && stored.Settings.Stale == "" {
-		stored.Settings.Stale = r.stale() // the first release always judged by the test rows, and did not record it
-	}
+	stored.Settings = r.settle(r.Kind, stored.Settings)
 	if given := r.Identity.Holdout.Refit; given == nil {
 		r.Identity.Holdout.Refit = stored.Holdout.Refit
 	} else if stored.Holdout.Refit == nil {
 		stored.Holdout.Refit = &r.Kind.Refits
 	}
-	if r.Identity.Live = stored.Live; !stored.Live {
-		delete(r.Identity.Fingerprints, factsFlag) // that release read no facts
-	}
 	var differences []string
 	for _, flag := range keysOfEither(stored.Fingerprints, r.Identity.Fingerprints) {
 		switch was, is := stored.Fingerprints[flag], r.Identity.Fingerprints[flag]; {
+		case was == migrate.Unrecorded:
 		case was != is && flag == factsFlag:
 			differences = append(differences, "the answers' durations, grades or other facts differ")
 		case was == "":

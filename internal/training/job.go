@@ -49,6 +49,7 @@ type run struct {
 	// probabilities has room for each row of the log.
 	probabilities []float32
 
+	// model is set once nothing is left to learn.
 	model  *model.Model
 	result *Result
 }
@@ -57,7 +58,7 @@ type run struct {
 func Run(ctx context.Context, job Job) (*model.Model, *Result, error) {
 	r := &run{Job: job}
 	r.Settings = r.settle(r.Kind, r.Settings)
-	r.Identity = Identity{r.Settings, r.holdout, r.Reading, maps.Clone(r.fingerprints), r.Kind.Network, true}
+	r.Identity = Identity{r.Settings, r.holdout, r.Reading, maps.Clone(r.fingerprints), r.Kind.Network}
 	stages := stages
 	if r.Init != nil {
 		stages = continuedStages

@@ -8,11 +8,15 @@ import (
 	"path/filepath"
 	"strings"
 
+	"mastery/internal/base/checkpoint"
+	"mastery/internal/migrate"
 	"mastery/internal/model/metrics"
 )
 
 // Result is metrics.json.
 type Result struct {
+	FormatVersion int `json:"format_version"`
+
 	Model   string `json:"model"`
 	Device  string `json:"device"`
 	Threads int    `json:"threads"`
@@ -98,11 +102,12 @@ func ReadResult(directory string) (*Result, error) {
 		return nil, err
 	}
 	result := &Result{}
-	if err := json.Unmarshal(text, result); err != nil {
-		return nil, fmt.Errorf("%s is damaged (%w); remove it, and train --resume writes it again", path, err)
+	err = json.Unmarshal(text, result)
+	if err == nil {
+		err = checkpoint.Unmarshal(text, result.FormatVersion, result, migrate.Result)
 	}
-	if result.Holdout.Refit == nil {
-		result.Refit = result.RefitEpochs > 0 // as a model does by default, which the first release did not record
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged (%w); remove it, and train --resume writes it again", path, err)
 	}
 	return result, nil
 }

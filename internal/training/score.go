@@ -45,6 +45,9 @@ func (r *run) score(ctx context.Context) error {
 	if err := r.savePredictions(m, test); err != nil {
 		return err
 	}
+	if err := r.dropTrainingEncoder(); err != nil {
+		return err
+	}
 	var continued *Continued
 	if r.Init != nil {
 		if continued, err = r.scoreContinued(m, test); err != nil {
@@ -52,7 +55,8 @@ func (r *run) score(ctx context.Context) error {
 		}
 	}
 	r.model, r.result = m, &Result{
-		Model: r.Kind.Name, Device: r.Device.Name(), Threads: r.Threads, Rows: r.rows(),
+		FormatVersion: checkpoint.Version,
+		Model:         r.Kind.Name, Device: r.Device.Name(), Threads: r.Threads, Rows: r.rows(),
 		Epochs: len(r.history), BestEpoch: r.BestEpoch, RefitEpochs: r.RefitEpochs, Refit: f.parts&timeline.Validation != 0,
 		Train: scores[0], Valid: r.BestScores, Test: scores[1], Init: continued,
 		TrainRowsPerSecond: r.Total.rate(), Seconds: r.seconds(), Version: version.Version, Identity: r.Identity, Blend: r.Blend,

@@ -26,17 +26,6 @@ var continuedStages = []func(*run, context.Context) error{
 	(*run).score,
 }
 
-// resume takes up what the directory holds, if that was asked for.
-func (r *run) resume(context.Context) error {
-	switch {
-	case r.Directory == nil || !r.Directory.resume:
-		return nil
-	case r.Directory.has(MetricsFile):
-		return r.loadFinished()
-	}
-	return r.loadState()
-}
-
 // chooseEpochs fits on the training rows, and follows each epoch on the validation rows if there are any.
 func (r *run) chooseEpochs(ctx context.Context) error {
 	if r.Refitting {

@@ -3,10 +3,10 @@ package training
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"time"
 
 	"mastery/internal/base/checkpoint"
+	"mastery/internal/features"
 	"mastery/internal/model"
 	"mastery/internal/model/learn"
 	"mastery/internal/model/metrics"
@@ -14,7 +14,8 @@ import (
 
 const (
 	stateKind = "mastery state"
-	// The state file's tensors are the learner's until its fit ends, the weights chosen so far, and the history as JSON lines.
+	// The state file's tensors are the learner's until its fit ends, the weights chosen so far, the history as
+	// JSON lines, and the encoder to which all the weights belong.
 	learnerPrefix, chosenPrefix, historyTensor = "learner/", "chosen/", "history.jsonl"
 	// saveSpacing is how many times a save's cost must pass before the next.
 	saveSpacing = 30
@@ -26,8 +27,9 @@ type state struct {
 	history []Epoch
 	// chosen are the weights that the model file gets, from the first epoch on.
 	chosen checkpoint.Tensors
-	// restored is the learner's state from the file, until the learner takes it.
-	restored checkpoint.Tensors
+	// restored and restoredEncoder are from the file, until the fit takes them.
+	restored        checkpoint.Tensors
+	restoredEncoder *features.Encoder
 	// nextSave is when saving has become cheap again, and saveSoon asks for it before then.
 	nextSave time.Time
 	saveSoon bool
@@ -58,6 +60,8 @@ type position struct {
 	Total   pass `json:"total"`
 	// Seconds is the wall time of the earlier processes.
 	Seconds float64 `json:"seconds"`
+	// KeepsModel leaves the model file as it is until the fit ends, since the fit has started again.
+	KeepsModel bool `json:"keeps_model,omitempty"`
 }
 
 // pass sums some of the learner's work.
@@ -94,7 +98,7 @@ func (r *run) save(f *fit) error {
 	if err := r.fetchBest(f); err != nil {
 		return err
 	}
-	tensors, position := checkpoint.Tensors{}, r.position
+	tensors, position := r.stateTensors()
 	if !r.Ended {
 		ofLearner, err := f.learner.Save()
 		if err != nil {
@@ -102,15 +106,16 @@ func (r *run) save(f *fit) error {
 		}
 		tensors.Add(learnerPrefix, ofLearner)
 	}
-	tensors.Add(chosenPrefix, r.chosen)
-	checkpoint.Share(tensors, historyTensor, r.historyLines())
-	position.Seconds = r.seconds()
 	if err := r.Directory.clearOutdated(); err != nil {
 		return err
 	}
 	writeModel, outcome := r.modelWriter(f), make(chan saved, 1)
 	go func() {
-		err := checkpoint.Write(r.Directory.file(StateFile), stateKind, position, tensors)
+		encoder, err := f.encoderText()
+		if err == nil {
+			checkpoint.Share(tensors, model.EncoderTensor, encoder)
+			err = checkpoint.Write(r.Directory.file(StateFile), stateKind, position, tensors)
+		}
 		if err == nil {
 			err = writeModel()
 		}
@@ -120,6 +125,26 @@ func (r *run) save(f *fit) error {
 		return nil
 	}
 	return r.awaitSave()
+}
+
+// stateTensors returns what the state holds beside the learner and the encoder.
+func (r *run) stateTensors() (checkpoint.Tensors, position) {
+	tensors, position := checkpoint.Tensors{}, r.position
+	tensors.Add(chosenPrefix, r.chosen)
+	checkpoint.Share(tensors, historyTensor, r.historyLines())
+	position.Seconds = r.seconds()
+	return tensors, position
+}
+
+// dropTrainingEncoder rewrites the state of a run that has its predictions, and so needs no encoder but the model's.
+// The one of training may name the training students, and has effects from which their answers could be told.
+func (r *run) dropTrainingEncoder() error {
+	encoder := r.last.problem.Features
+	if r.Directory == nil || r.model == nil && encoder.Served() == encoder {
+		return nil
+	}
+	tensors, position := r.stateTensors()
+	return checkpoint.Write(r.Directory.file(StateFile), stateKind, position, tensors)
 }
 
 // awaitSave returns once no save is being written.
@@ -141,11 +166,12 @@ func (r *run) saveModel(f *fit) error {
 
 // modelWriter returns a function that writes the history and the chosen weights as they are now, if there are any.
 func (r *run) modelWriter(f *fit) func() error {
-	directory, description, encoder, chosen, history := r.Directory, r.description(f), f.problem.Features.Served(), r.chosen, r.historyLines()
+	if len(r.chosen) == 0 || r.Directory == nil || r.model != nil || r.KeepsModel && !r.Ended {
+		return func() error { return nil }
+	}
+	directory, description := r.Directory, r.description(f)
+	encoder, chosen, history := f.problem.Features.Served(), r.chosen, r.historyLines()
 	return func() error {
-		if len(chosen) == 0 || directory == nil {
-			return nil
-		}
 		if err := model.Save(directory.file(model.FileName), description, encoder, chosen); err != nil {
 			return err
 		}
@@ -159,49 +185,4 @@ func (r *run) historyLines() []byte {
 		_ = json.NewEncoder(&lines).Encode(epoch) // its numbers are finite
 	}
 	return lines.Bytes()
-}
-
-// loadState takes up the stored state, if there is one.
-func (r *run) loadState() error {
-	if !r.Directory.has(StateFile) {
-		return nil
-	}
-	path := r.Directory.file(StateFile)
-	var stored position
-	tensors, err := checkpoint.Read(path, stateKind, &stored)
-	if err != nil {
-		return err
-	}
-	if err := r.checkSame(stored.Identity); err != nil {
-		return err
-	}
-	if r.history, err = parseHistory(tensors[historyTensor].Data()); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	stored.Identity = r.Identity
-	r.position, r.chosen, r.restored = stored, tensors.Under(chosenPrefix), tensors.Under(learnerPrefix)
-	r.say("resuming the run in %s after epoch %d", r.Directory.Path, len(r.history))
-	return nil
-}
-
-// loadFinished takes the result of a finished run, once its checkpoints prove whole.
-func (r *run) loadFinished() error {
-	result, err := ReadResult(r.Directory.Path)
-	if err != nil {
-		return err
-	}
-	if err := r.checkSame(result.Identity); err != nil {
-		return err
-	}
-	if r.Directory.has(StateFile) {
-		if _, err := checkpoint.Read(r.Directory.file(StateFile), stateKind, &position{}); err != nil {
-			return err
-		}
-	}
-	if r.model, err = model.Load(r.Directory.Path); err != nil {
-		return err
-	}
-	r.say("the run in %s has finished already", r.Directory.Path)
-	r.result = result
-	return nil
 }

@@ -26,7 +26,7 @@ const evenShareLoss = 2
 
 // chooseTrees grows trees on the training rows, and takes their number and their share from the validation rows.
 func (r *run) chooseTrees(ctx context.Context) error {
-	if r.Refitting || r.Settings.Trees == 0 || !r.validates() {
+	if r.model != nil || r.Refitting || r.Settings.Trees == 0 || !r.validates() {
 		return nil
 	}
 	f := r.last
@@ -69,7 +69,7 @@ func bestShare(validation *timeline.View, ofNetwork, ofTrees []float32) (best fl
 
 // growTrees grows that many trees on the rows of the final fit, and adds them to the model. It is too short to need a state.
 func (r *run) growTrees(ctx context.Context) error {
-	if r.Blend == nil || r.Blend.Share == 0 {
+	if r.model != nil || r.Blend == nil || r.Blend.Share == 0 {
 		return nil
 	}
 	trees, err := r.grow(ctx, r.last, nil, r.Blend.Trees)
@@ -94,5 +94,8 @@ func (r *run) grow(ctx context.Context, f *fit, validation *timeline.View, count
 
 // chosenModel is a fit's model as it is stored and served.
 func (r *run) chosenModel(f *fit) (*model.Model, error) {
+	if r.model != nil {
+		return r.model, nil
+	}
 	return model.New(r.description(f), f.problem.Features.Served(), r.chosen)
 }

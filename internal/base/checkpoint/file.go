@@ -19,8 +19,11 @@ import (
 	"github.com/nlpodyssey/safetensors"
 )
 
-// formatVersion rises when older releases could not read what is written.
-const formatVersion = 2
+// Version is that of the files of a run. It rises when what is written would be misread by a program that reads up to it.
+const Version = 3
+
+// An Upgrade brings the description of a file of a lower version up to date, in place.
+type Upgrade func(description map[string]any)
 
 // maxHeader is in bytes. What grows with the data is kept in tensors, so a real header has a few thousand.
 const maxHeader = 16 << 20
@@ -44,23 +47,23 @@ func Encode(w io.Writer, kind string, description any, tensors Tensors) error {
 	if err != nil {
 		return err
 	}
-	metadata := map[string]string{kindKey: kind, versionKey: strconv.Itoa(formatVersion), descriptionKey: string(text)}
+	metadata := map[string]string{kindKey: kind, versionKey: strconv.Itoa(Version), descriptionKey: string(text)}
 	metadata[checksumKey] = checksum(metadata, tensors)
 	return safetensors.SerializeToWriter(tensors, metadata, w)
 }
 
 // Read is the reverse of Write.
-func Read(path, kind string, description any) (Tensors, error) {
+func Read(path, kind string, description any, upgrades ...Upgrade) (Tensors, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return Decode(file, path, kind, description)
+	return Decode(file, path, kind, description, upgrades...)
 }
 
 // Decode is the reverse of Encode. Name stands for the source in errors.
-func Decode(source io.Reader, name, kind string, description any) (Tensors, error) {
+func Decode(source io.Reader, name, kind string, description any, upgrades ...Upgrade) (Tensors, error) {
 	damaged := func(cause any) error {
 		return fmt.Errorf("%s is cut short, altered or no checkpoint (%v); restore it from a copy, or train again", name, cause)
 	}
@@ -85,8 +88,9 @@ func Decode(source io.Reader, name, kind string, description any) (Tensors, erro
 	if err != nil {
 		return nil, damaged(err)
 	}
-	if version, _ := strconv.Atoi(metadata[versionKey]); version > formatVersion {
-		return nil, fmt.Errorf("%s has format version %d, and this release reads up to %d; upgrade Mastery", name, version, formatVersion)
+	version, _ := strconv.Atoi(metadata[versionKey])
+	if version > Version {
+		return nil, fmt.Errorf("%s has format version %d, and this release reads up to %d; upgrade Mastery", name, version, Version)
 	}
 	if metadata[checksumKey] != checksum(metadata, tensors) {
 		return nil, damaged("its checksum does not match")
@@ -94,7 +98,7 @@ func Decode(source io.Reader, name, kind string, description any) (Tensors, erro
 	if metadata[kindKey] != kind {
 		return nil, fmt.Errorf("%s is a %s file, and a %s file is needed; give the run's directory", name, metadata[kindKey], kind)
 	}
-	if err := json.Unmarshal([]byte(metadata[descriptionKey]), description); err != nil {
+	if err := Unmarshal([]byte(metadata[descriptionKey]), version, description, upgrades...); err != nil {
 		return nil, damaged(err)
 	}
 	return tensors, nil
@@ -123,4 +127,25 @@ func checksum(metadata map[string]string, tensors Tensors) string {
 		_, _ = hash.Write(tensors[name].Data())
 	}
 	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// Unmarshal reads the JSON of a description, and applies the upgrades first if its version is not the present one.
+func Unmarshal(text []byte, version int, description any, upgrades ...Upgrade) error {
+	if version >= Version || len(upgrades) == 0 {
+		return json.Unmarshal(text, description)
+	}
+	fields := map[string]any{}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber() // a seed has more digits than a float64
+	if err := decoder.Decode(&fields); err != nil {
+		return err
+	}
+	for _, upgrade := range upgrades {
+		upgrade(fields)
+	}
+	text, err := json.Marshal(fields)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, description)
 }

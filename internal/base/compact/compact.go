@@ -1,7 +1,7 @@
 // Package compact stores a value exactly, in few bytes: no names, no fields that are zero, and numbers as short as they allow.
 //
-// It stores the fields that JSON would, by their places. A stored type may therefore gain fields at its end, and an
-// array elements, but nothing may move or change its type.
+// It stores the exported fields by their places, but for those tagged `compact:"-"`. A stored type may therefore gain
+// fields at its end, and an array elements, but nothing may move or change its type.
 package compact
 
 import (
@@ -34,7 +34,7 @@ func recordOf(v reflect.Value) record {
 	if !ok {
 		var fields []int
 		for field := range v.Type().Fields() {
-			if field.IsExported() && field.Tag.Get("json") != "-" {
+			if field.IsExported() && field.Tag.Get("compact") != "-" {
 				fields = append(fields, field.Index[0])
 			}
 		}

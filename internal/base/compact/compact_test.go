@@ -28,7 +28,7 @@ func TestEveryFloatKeepsItsBits(t *testing.T) {
 
 type sample struct {
 	Name    string
-	Skipped int `json:"-"`
+	Skipped int `compact:"-"`
 	Flags   []bool
 	Levels  [3]float32
 	Table   map[int64]struct{ Bits uint64 }

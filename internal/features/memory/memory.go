@@ -44,11 +44,11 @@ const (
 // Card is what is remembered of a card's reviews. The zero value has had none.
 type Card struct {
 	// Stability is the days until recall falls to 90%, and Difficulty is from 1 to 10.
-	Stability  float64 `json:"stability"`
-	Difficulty float64 `json:"difficulty"`
+	Stability  float64
+	Difficulty float64
 	// Time and Grade are those of the last review.
-	Time  float64 `json:"time"`
-	Grade Grade   `json:"grade"`
+	Time  float64
+	Grade Grade
 }
 
 // DaysBetween counts the midnights from one time to a later one. It is 0 if either is NaN.

@@ -31,32 +31,9 @@ func (e *learner) Restore(tensors checkpoint.Tensors) error {
 			m.weights = weights
 		}
 	}
-	if _, ok := tensors["place"]; ok {
-		return e.restoreInterleaved(tensors)
-	}
 	epochs, err := checkpoint.View[int64](tensors, epochsTensor, len(e.members))
 	for i := range epochs {
 		e.members[i].epochs = epochs[i]
 	}
 	return err
-}
-
-// restoreInterleaved reads the first release's state, in which networks took each epoch in turn and shared one place:
-// the epoch, the member whose turn it was, its step, and then each member's number of updates.
-func (e *learner) restoreInterleaved(tensors checkpoint.Tensors) error {
-	place, err := checkpoint.View[int64](tensors, "place", 3+len(e.members))
-	if err != nil {
-		return err
-	}
-	for i, m := range e.members {
-		var step int64
-		switch m.epochs = place[0]; {
-		case int64(i) < place[1]:
-			m.epochs++
-		case int64(i) == place[1]:
-			step = place[2]
-		}
-		checkpoint.Share(m.restored, "place", []int64{m.epochs, 0, step, place[3+i]})
-	}
-	return nil
 }

@@ -18,8 +18,8 @@ type Loader func(Settings, *features.Encoder, checkpoint.Tensors) (Predictor, er
 type Student struct {
 	features.Student
 	// State is the model's own memory, such as a recurrent state or an ability with its variance.
-	State  []float64 `json:"state"`
-	Window Window    `json:"window,omitzero"`
+	State  []float64
+	Window Window
 }
 
 // Reset forgets every answer but for State, and keeps the memory.

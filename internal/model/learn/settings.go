@@ -3,7 +3,7 @@ package learn
 // Settings decide what is learned from given rows. A field is the one declaration of its setting, in these tags:
 //
 //	json     its key in checkpoints and metrics.json, and with - for _ its flag and its key in sweeps.
-//	         A new one needs omitempty, since sweeps name their runs by a hash of a model's defaults
+//	         A new one needs omitempty, or finished sweeps would train again: a hash of the settings names a run
 //	fixed    set if it gives the weights their shape or meaning, so that --init cannot change it
 //	for      the traits of the models that take it; without it, all do. It is zero in other models
 //	default  its value, as text or in JSON, unless a model is tuned otherwise

@@ -10,12 +10,12 @@ import (
 // Window is what a network that reads windows remembers of a student: the rows of the answers in their current one.
 type Window struct {
 	// Before has the number of answers that the student had given before each.
-	Before []int32 `json:"before"`
+	Before []int32
 	// Lengths, of shape (answers, inputs), cuts Entries into rows.
-	Lengths []int32        `json:"lengths"`
-	Entries []sparse.Entry `json:"entries"`
+	Lengths []int32
+	Entries []sparse.Entry
 	// Caches has each member's keys and values for the first of those answers. A prediction brings them up to date.
-	Caches []cpu.Cache `json:"-"`
+	Caches []cpu.Cache `compact:"-"`
 }
 
 // IsZero reports whether there is nothing to save.

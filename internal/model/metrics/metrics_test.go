@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"mastery/data"
+	"mastery/internal/base/near"
 	"mastery/internal/base/peertest"
 	"mastery/internal/features/timeline"
 )

@@ -51,20 +51,13 @@ func (b *batches) next() (examples *sparse.Examples, steps []graph.Step, last bo
 	return examples, steps, last, nil
 }
 
+// load fetches the shard of the present place, and cuts it into steps.
 func (b *batches) load() (err error) {
 	shards := b.set.Shape().Shards
 	order := random.Stream(b.seed, "shards", b.epoch).Perm(shards)
-	for {
-		if b.loaded, err = b.set.Shard(order[b.shard], &b.buffer); err != nil {
-			return err
-		}
-		b.schedule.arrange(&b.loaded.Examples, b.capacity, random.Stream(b.seed, "order", b.epoch*shards+b.shard))
-		// The first release had no shards, so the step that it stored counts from the start of the epoch.
-		steps := len(b.schedule.steps)
-		if b.step < steps || b.shard == shards-1 {
-			b.step = min(b.step, steps-1)
-			return nil
-		}
-		b.shard, b.step = b.shard+1, b.step-steps
+	if b.loaded, err = b.set.Shard(order[b.shard], &b.buffer); err != nil {
+		return err
 	}
+	b.schedule.arrange(&b.loaded.Examples, b.capacity, random.Stream(b.seed, "order", b.epoch*shards+b.shard))
+	return nil
 }

@@ -55,8 +55,4 @@ func TestAnEpochPassesEveryShardOnceAndResumesAnywhere(t *testing.T) {
 	if slices.Equal(epochs[0], epochs[1]) {
 		t.Error("both epochs have one order")
 	}
-	b.seek(place{step: 21}) // of the first release, which counted 13 + 6 + 3 steps through
-	if rows, last := next(b); len(rows) == 0 || len(rows) > 4 || !last {
-		t.Errorf("the last step of an epoch has the rows %v", rows)
-	}
 }

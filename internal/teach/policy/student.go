@@ -13,11 +13,11 @@ import (
 // Student is what a model and the policies remember of one student.
 // It is saved field by field in order, so a new field goes at the end.
 type Student struct {
-	Name    string                 `json:"name"`
-	User    features.ID            `json:"user"`
-	Model   learn.Student          `json:"model"`
-	ByItem  map[features.ID]Record `json:"by_item"`
-	BySkill map[features.ID]Record `json:"by_skill"`
+	Name    string
+	User    features.ID
+	Model   learn.Student
+	ByItem  map[features.ID]Record
+	BySkill map[features.ID]Record
 
 	// unsuspected is set where no Suspicion will be read, which spares a prediction of each answer.
 	unsuspected bool
@@ -28,14 +28,14 @@ type Student struct {
 
 // Record sums up a student's answers on one item or skill.
 type Record struct {
-	Answers int `json:"answers"`
+	Answers int
 	// Wrong has a bit for each of the last recordLength answers, the latest lowest.
-	Wrong uint64 `json:"wrong"`
+	Wrong uint64
 	// Suspicion is how far the answers have moved the probability that the student lacks the skill from priorLack.
-	Suspicion float64 `json:"suspicion"`
+	Suspicion float64
 	// Last is how many answers the student had given in all, just after the latest of these. It is 0 in a state
 	// that the first release saved.
-	Last int `json:"last,omitempty"`
+	Last int
 }
 
 const recordLength = 64

@@ -1,0 +1,56 @@
+// Package migrate converts what an earlier release stored, once, as the file is opened. No other package knows that
+// there were other formats. The database's conversions are the SQL files of package store.
+//
+// A conversion names the keys and files of its format itself, so that it goes on working when today's are renamed.
+package migrate
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+
+	"mastery/internal/base/checkpoint"
+)
+
+// Unrecorded stands in for a fingerprint that a run did not take. It matches any data.
+const Unrecorded = "unrecorded"
+
+// Model returns the upgrade of the model file at a path. Version 1 kept the chosen number of epochs in the run's
+// metrics.json alone, so a file that has left its run does without.
+func Model(path string) checkpoint.Upgrade {
+	return func(description map[string]any) {
+		if description["epochs"] != nil || filepath.Base(path) != "model.safetensors" {
+			return
+		}
+		var result struct {
+			BestEpoch int `json:"best_epoch"`
+		}
+		text, _ := os.ReadFile(filepath.Join(filepath.Dir(path), "metrics.json"))
+		if json.Unmarshal(text, &result) == nil {
+			description["epochs"] = result.BestEpoch
+		}
+	}
+}
+
+// Result is the upgrade of metrics.json, which did not state its version before 3.
+func Result(result map[string]any) {
+	if result["refit"] == nil {
+		result["refit"] = result["refit_epochs"] != nil
+	}
+	upgradeIdentity(result)
+}
+
+// State is the upgrade of a run's state. Before version 3 it held no encoder, and a state without one starts its fit
+// again, so only the identity needs converting.
+func State(position map[string]any) {
+	identity, _ := position["identity"].(map[string]any)
+	upgradeIdentity(identity)
+}
+
+// upgradeIdentity allows for a run begun in version 1, which has no key "live" and took no fingerprint of facts.
+func upgradeIdentity(identity map[string]any) {
+	fingerprints, ok := identity["fingerprints"].(map[string]any)
+	if ok && identity["live"] == nil {
+		fingerprints["after"] = Unrecorded
+	}
+}
