@@ -10,18 +10,14 @@ import (
 // layers is the way of the data. A package may import its own layer and those before it.
 // The longest path that a package is in decides its layer.
 var layers = [][]string{
-	{"internal/base"},
-	{"data/schema"},
+	{"internal/base", "internal/migrate"},
 	{"data"},
 	{"internal/features", "internal/engine"},
 	{"nn", "cuda"},
 	{"internal/model", "internal/engine/graphtest", "internal/engine/oracle", "nn/nntest"},
-	{"internal/training"},
-	{"internal/inspect", "internal/teach"},
-	{""},
-	{"train"},
-	{"internal/teach/simulator", "internal/teach/server"},
-	{"cmd", "scripts"},
+	{"internal/training", "internal/tutor"},
+	{"internal/inspect", "internal/simulate", "internal/server", "internal/store"},
+	{"", "train", "cmd", "scripts"},
 }
 
 // layerOf returns the place of a package's layer, and the path by which it is there.

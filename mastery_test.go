@@ -18,9 +18,9 @@ import (
 	"mastery/internal/base/near"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model"
-	"mastery/internal/teach/policy"
 	"mastery/internal/training/split"
 	"mastery/internal/training/trainingtest"
+	"mastery/internal/tutor"
 )
 
 func answerAt(log *data.Log, row int) mastery.Answer {
@@ -89,7 +89,7 @@ func checkPolicies(t *testing.T, m *mastery.Model) {
 	now, state := answerAt(log, 30).Time, must(student.Save())
 	offered := slices.Concat(m.Items()[:40], []string{"never seen"})
 	var policies sync.WaitGroup
-	for _, name := range policy.Names() {
+	for _, name := range tutor.PolicyNames() {
 		policies.Go(func() {
 			student, request := must(m.Restore(state)), mastery.Request{Policy: name, Top: 99, Items: offered, Time: now}
 			choices, left := must(student.Next(request)), slices.Clone(offered)

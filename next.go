@@ -1,12 +1,9 @@
 package mastery
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"time"
 
-	"mastery/internal/teach/policy"
+	"mastery/internal/tutor"
 )
 
 // Request says how to choose. The zero value asks for the one best of all items, by the policy progress.
@@ -45,6 +42,11 @@ type Request struct {
 	Precision, CutScore float64
 	// Confidence is that of the interval. Zero stands for 0.95.
 	Confidence float64
+
+	// Threshold is the recall at which [Student.Schedule] calls a review due. Zero stands for 0.6, and 0.9 for a card.
+	Threshold float64
+	// By is "skill" or "item", for what a schedule has a review. Empty stands for item in a model of flashcards.
+	By string
 }
 
 // Choice is an item that a policy puts forward.
@@ -68,91 +70,48 @@ type Assessment struct {
 	Verdict, Reason string
 }
 
+// Review is the state of one skill, or card, that a student has practised.
+type Review struct {
+	// Skill names the skill, or the card.
+	Skill  string
+	Recall float64
+	// Due is when recall falls to the request's Threshold, and Days the wait until then, which is 0 if it has.
+	// For a skill that is not due within a year, Due is zero and Days is +Inf.
+	Due  time.Time
+	Days float64
+	// Item is the one to give, if the review is due. Where the curriculum leaves none, Reason says why, for people.
+	Item, Reason string
+}
+
 // Next returns the items to ask next, the best first. It returns none if no candidate is left or the test is over,
 // which [Student.WhyNone] explains. It changes neither the student nor the request.
 func (s *Student) Next(request Request) (choices []Choice, err error) {
-	err = s.serve(request, func(chooser *policy.Chooser, how policy.Request) error {
-		if over, err := s.whyOver(chooser, request.stop()); over != "" || err != nil {
-			return err
-		}
-		for _, choice := range chooser.Choose(s.state, how) {
-			choices = append(choices, Choice{choice.Item, float64(choice.P), choice.Reason})
-		}
-		return nil
-	})
+	advice, err := s.student.Next(tutor.Query(request))
+	for _, choice := range advice.Choices {
+		choices = append(choices, Choice{choice.Item, float64(choice.P), choice.Reason})
+	}
 	return choices, err
 }
 
 // WhyNone says, for people, why Next has no item for a request. It returns "" if Next has one.
 func (s *Student) WhyNone(request Request) (reason string, err error) {
-	err = s.serve(request, func(chooser *policy.Chooser, how policy.Request) (err error) {
-		if reason, err = s.whyOver(chooser, request.stop()); reason == "" && err == nil {
-			reason = chooser.WhyNone(s.state, how)
-		}
-		return err
-	})
-	return reason, err
+	advice, err := s.student.Next(tutor.Query(request))
+	return advice.WhyNone, err
 }
 
 // Assess measures the student's ability, and says whether a test with the request's Precision or CutScore is over.
 // It takes the ability to have stood still, so observe only the answers of the test.
 func (s *Student) Assess(request Request) (assessment Assessment, err error) {
-	err = s.serve(request, func(chooser *policy.Chooser, _ policy.Request) (err error) {
-		assessment, err = s.assess(chooser, request.stop())
-		return err
-	})
-	return assessment, err
+	assessed, err := s.student.Assess(tutor.Query(request))
+	return Assessment(assessed), err
 }
 
-func (s *Student) assess(chooser *policy.Chooser, stop policy.Stop) (Assessment, error) {
-	examiner, err := chooser.Examiner()
-	if err != nil {
-		return Assessment{}, err
+// Schedule says when each skill or card that the student has practised is due, as seen from the request's Time.
+// It reads the request's Threshold, By, Items and curriculum. The model and the answers must have times.
+func (s *Student) Schedule(request Request) (reviews []Review, err error) {
+	planned, err := s.student.Schedule(tutor.Query(request))
+	for _, r := range planned {
+		reviews = append(reviews, Review{r.Skill, float64(r.Recall), r.Due, r.Days(), r.Item, r.Reason})
 	}
-	return Assessment(examiner.Assess(s.state, stop)), nil
-}
-
-// whyOver returns "" unless there is a test, and it is over.
-func (s *Student) whyOver(chooser *policy.Chooser, stop policy.Stop) (string, error) {
-	if !stop.IsSet() {
-		return "", nil
-	}
-	assessment, err := s.assess(chooser, stop)
-	if assessment.Verdict == policy.Undecided {
-		return "", nil
-	}
-	return assessment.Reason, err
-}
-
-func (r *Request) stop() policy.Stop {
-	return policy.Stop{Precision: r.Precision, CutScore: r.CutScore, Confidence: r.Confidence}
-}
-
-// serve checks a request, and lends a chooser that has its items and follows its curriculum.
-func (s *Student) serve(request Request, use func(*policy.Chooser, policy.Request) error) error {
-	chosen, err := policy.Find(cmp.Or(request.Policy, policy.Default))
-	if err != nil {
-		return err
-	}
-	how := policy.Request{
-		Policy: chosen, Top: cmp.Or(request.Top, 1), Time: s.moment(request.Time),
-		Target: request.Target, Unseen: request.Unseen, Seed: cmp.Or(request.Seed, 1),
-	}
-	if err := errors.Join(how.Validate(), request.stop().Validate()); err != nil {
-		return err
-	}
-	if request.MaxExposure != 0 && request.ClassSize < 1 {
-		return fmt.Errorf("MaxExposure is a share of ClassSize, which is %d; give the number of students", request.ClassSize)
-	}
-	chooser := s.model.choosers.Get().(*policy.Chooser)
-	defer s.model.choosers.Put(chooser)
-	chooser.Offer(request.Items)
-	chooser.Exposure = policy.Exposure{Students: request.ClassSize, Given: request.Exposure}
-	if err := chooser.Follow(policy.Curriculum{
-		Skills: request.Skills, Prerequisites: request.Prerequisites, Mastered: request.Mastered,
-		Cooldown: request.Cooldown, MaxExposure: request.MaxExposure,
-	}); err != nil {
-		return err
-	}
-	return use(chooser, how)
+	return reviews, err
 }

@@ -13,14 +13,12 @@ import (
 
 	"mastery"
 	"mastery/data"
-	"mastery/internal/base/compact"
 	"mastery/internal/base/near"
 	"mastery/internal/model"
-	"mastery/internal/teach/policy"
 )
 
-// The folders of storedStudents have the same students as the first release saved them, as later versions did in JSON,
-// and in the compact format. Each is named after its model, and is never regenerated.
+// The folders of storedStudents have the same students in format 1 as it was first written, in format 1 with all its
+// later keys, and in format 2. Each is named after its model, and is never regenerated.
 const storedStudents = "testdata/students"
 
 func modelOf(name string) *mastery.Model {
@@ -68,37 +66,48 @@ func TestStoredStudentsGoOnAsIfTheyHadNeverBeenSaved(t *testing.T) {
 	}
 }
 
-// JSON has the fields by name, so this fails if one moves within its struct. Add new fields at the end.
-func TestTheCompactFormatKeepsEachFieldsPlace(t *testing.T) {
+// Format 1 has the fields by name and format 2 by place, so this fails if a field moves. Add new fields at the end.
+func TestBothFormatsGiveTheSameStudent(t *testing.T) {
 	for _, path := range must(filepath.Glob(filepath.Join(storedStudents, "json", "*"))) {
-		var named struct{ State policy.Student }
-		var placed policy.Student
-		stored := must(os.ReadFile(filepath.Join(storedStudents, "compact", filepath.Base(path))))
-		must(stored, json.Unmarshal(must(os.ReadFile(path)), &named))
-		must(stored, compact.Read(stored[24:len(stored)-4], &placed))
-		if got, want := asJSON(placed), asJSON(named.State); got != want {
-			t.Errorf("%s is read as\n%s\nand holds\n%s", path, got, want)
+		m, want := modelOf(filepath.Base(path)), must(os.ReadFile(filepath.Join(storedStudents, "compact", filepath.Base(path))))
+		for _, saved := range [][]byte{must(os.ReadFile(path)), want} {
+			if !bytes.Equal(must(must(m.Restore(saved)).Save()), want) {
+				t.Errorf("%s is saved again as other bytes", path)
+			}
 		}
 	}
 }
 
-func asJSON(s policy.Student) string {
-	return strings.ReplaceAll(string(must(json.Marshal(s))), "[]", "null")
+func TestStudentsOfVersion2PredictAsTheyDid(t *testing.T) {
+	const stored = "internal/migrate/testdata/version2"
+	for _, name := range []string{"mastery", "cards", "deepfm", "custom", "bayesian-fm", "das3h", "simplekt", "bkt", "fsrs"} {
+		m := must(mastery.Load(filepath.Join(stored, "runs", name)))
+		student := must(m.Restore(must(os.ReadFile(filepath.Join(stored, "students", name)))))
+		var steps []struct {
+			mastery.Answer
+			P float64
+		}
+		must(0, json.Unmarshal(must(os.ReadFile(filepath.Join(stored, "students", name+".json"))), &steps))
+		for _, step := range steps[:6] {
+			if got := student.Predict(step.Question); !near.Equal(got, step.P, 1e-5) {
+				t.Errorf("%s gives %v for %+v", name, got, step)
+			}
+			student.Observe(step.Answer)
+		}
+	}
 }
 
-func TestASavedStudentIsAFifthOfItsJSON(t *testing.T) {
+func TestASavedStudentTakesFewBytesAnAnswer(t *testing.T) {
+	const answers = 150
 	log := must(data.Read(sampleLog, data.Options{}))
-	for _, kind := range []string{model.Default, "das3h", "simplekt"} {
+	for kind, most := range map[string]int{model.Default: 90, "das3h": 40, "simplekt": 40} {
 		m, _ := trained(t, kind, sampleLog, nil)
 		student := m.NewStudent("ada")
-		for row := range 150 {
+		for row := range answers {
 			student.Observe(answerAt(log, row))
 		}
-		var state policy.Student
-		saved := must(student.Save())
-		must(saved, compact.Read(saved[24:len(saved)-4], &state))
-		if named := must(json.Marshal(state)); 5*len(saved) > len(named) {
-			t.Errorf("%s saves %d bytes, and JSON takes %d", kind, len(saved), len(named))
+		if size := len(must(student.Save())); size > most*answers {
+			t.Errorf("%s saves %d bytes", kind, size)
 		}
 	}
 }
@@ -106,7 +115,7 @@ func TestASavedStudentIsAFifthOfItsJSON(t *testing.T) {
 func TestRestoreRefuses(t *testing.T) {
 	m, other := modelOf("das3h"), modelOf("dkt-dsc")
 	for folder, changes := range map[string]map[string][2]string{
-		"json":    {"altered": {`"group":0`, `"group":9`}, "format 3": {`"mastery_student":1`, `"mastery_student":3`}},
+		"json":    {"altered": {`"group":0`, `"group":9`}},
 		"compact": {"altered": {"u3", "u4"}, "format 3": {"MSt\x02", "MSt\x03"}},
 	} {
 		state := must(os.ReadFile(filepath.Join(storedStudents, folder, "das3h")))

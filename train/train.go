@@ -3,19 +3,11 @@
 package train
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"runtime"
 	"time"
 
 	"mastery/data"
-	"mastery/internal/engine/cpu"
 	"mastery/internal/engine/graph"
-	"mastery/internal/inspect/parts"
-	"mastery/internal/model"
-	"mastery/internal/model/learn"
 	"mastery/internal/training"
 	"mastery/internal/training/split"
 	"mastery/nn"
@@ -94,95 +86,16 @@ func (h Holdout) options() split.Options {
 
 // Fit trains a model and scores it. It does not change the logs, which nothing else may change meanwhile.
 // If ctx ends first, the error wraps its cause, and a Directory holds a run that can be resumed.
-func Fit(ctx context.Context, log *data.Log, options Options) (_ *Result, err error) {
-	var earlier *training.Earlier
-	if options.Init != "" {
-		if earlier, err = training.OpenEarlier(options.Init); err != nil {
-			return nil, err
-		}
-	}
-	job, err := options.job(earlier)
+func Fit(ctx context.Context, log *data.Log, options Options) (*Result, error) {
+	o := options
+	logs := training.Logs{Data: log, Valid: o.Valid, Test: o.Test, QMatrix: o.QMatrix, ItemTable: o.ItemTable}
+	trained, err := training.Fit(ctx, logs, training.Options{
+		Model: o.Model, Network: o.Network, Settings: o.Settings, Init: o.Init, Holdout: o.Holdout.options(),
+		Reading: o.Reading, Device: o.Device, Threads: o.Threads, Memory: o.Memory,
+		Directory: o.Directory, Resume: o.Resume, Overwrite: o.Overwrite, Started: o.Started, Report: reporter(o.Progress),
+	})
 	if err != nil {
 		return nil, err
 	}
-	logs := training.Logs{Data: log, Valid: options.Valid, Test: options.Test, QMatrix: options.QMatrix, ItemTable: options.ItemTable, Init: earlier}
-	options.Valid, options.Test = nil, nil // so that they can be collected once they are joined
-	holdout, seed := options.Holdout.options(), job.Settings.Seed
-	checked, err := training.UnlessStopped(ctx, func() (parts.Parts, error) { return parts.Cut(logs, holdout, seed) })
-	if err != nil {
-		return nil, err
-	}
-	job.Input = checked.Input
-	for _, message := range checked.Messages {
-		job.Report(training.Progress{Message: message})
-	}
-	if options.Directory != "" {
-		if job.Directory, err = training.Claim(options.Directory, options.Resume, options.Overwrite); err != nil {
-			return nil, err
-		}
-		defer job.Directory.Release()
-	}
-	m, result, err := training.Run(ctx, job)
-	if err != nil {
-		return nil, err
-	}
-	return newResult(m, result), nil
-}
-
-// job checks the options, and fills in their defaults.
-func (o *Options) job(earlier *training.Earlier) (job training.Job, err error) {
-	job = training.Job{
-		Reading: o.Reading, Device: o.Device, Threads: cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), Memory: o.Memory,
-		Started: o.Started, Report: reporter(o.Progress),
-	}
-	if job.Kind, job.Settings, err = o.settings(earlier); err != nil {
-		return job, err
-	}
-	if earlier != nil {
-		if err := earlier.Admit(job.Settings, o.Directory); err != nil {
-			return job, err
-		}
-	}
-	switch {
-	case o.Threads < 0 || o.Memory < 0:
-		return job, errors.New("the options Threads and Memory cannot be negative")
-	case o.Resume && o.Directory == "":
-		return job, errors.New("the option Resume needs Directory, that of the run")
-	case o.Device == nil:
-		job.Device = cpu.New(job.Threads)
-	case !job.Kind.CUDA && o.Device.Name() != "cpu":
-		return job, fmt.Errorf("the model %s has no path on %s; leave Device nil", job.Kind.Name, o.Device.Name())
-	}
-	if o.Started.IsZero() {
-		job.Started = time.Now()
-	}
-	return job, nil
-}
-
-// settings takes what is not given from the run to be resumed, or else from the one to be continued.
-func (o *Options) settings(earlier *training.Earlier) (model.Kind, learn.Settings, error) {
-	var stored learn.Settings
-	if o.Resume && o.Directory != "" {
-		stored, _ = training.StoredSettings(o.Directory) // a damaged run is reported once it is resumed
-	}
-	if stored.Model == "" && earlier != nil {
-		stored = earlier.Settings
-	}
-	kind, err := o.kind(stored.Model)
-	if err != nil {
-		return kind, stored, err
-	}
-	kind = kind.After(stored)
-	settings, err := kind.With(o.Settings)
-	return kind, settings, err
-}
-
-func (o *Options) kind(stored string) (model.Kind, error) {
-	switch {
-	case o.Network == nil:
-		return model.Find(cmp.Or(o.Model, stored, model.Default))
-	case o.Model != "" && o.Model != model.CustomName:
-		return model.Kind{}, fmt.Errorf("the options have both a Network and the Model %q; give one of them", o.Model)
-	}
-	return model.Custom(o.Network), nil
+	return newResult(trained.Model, trained.Result), nil
 }

@@ -7,8 +7,8 @@ import (
 
 	"mastery/data"
 	"mastery/internal/features/timeline"
-	"mastery/internal/inspect/audit"
 	"mastery/internal/model"
+	"mastery/internal/training/guard"
 	"mastery/internal/training/logflags"
 )
 
@@ -48,7 +48,7 @@ func (a *askedFlags) read(cmd *cobra.Command, m *model.Model) (*timeline.View, e
 		isAnswer := func(o data.Outcome) bool { return o != data.Unanswered }
 		if history.Time != nil && asked.Time == nil && !slices.ContainsFunc(asked.Outcome, isAnswer) {
 			warn(cmd, "%s has no times, so its questions are asked at the last time of the history", asked.Source)
-			last, _ := audit.LastTime(history)
+			last, _ := timeline.LastTime(history)
 			asked.Time = slices.Repeat([]float64{last}, asked.Len())
 		}
 		if log, err = data.Concat(history, asked); err != nil {
@@ -63,12 +63,12 @@ func (a *askedFlags) read(cmd *cobra.Command, m *model.Model) (*timeline.View, e
 	view.BurnIn = m.BurnIn
 	warnings := m.Encoder.Bind(log).Warnings(view)
 	if a.history != nil {
-		warnings = append(warnings, audit.HistoryWarnings(log, slices.Collect(view.Asked()))...)
+		warnings = append(warnings, guard.HistoryWarnings(log, slices.Collect(view.Asked()))...)
 	}
 	if a.isScored {
-		warnings = append(warnings, audit.Warnings(log, nil, nil)...)
+		warnings = append(warnings, guard.Warnings(log, nil, nil)...)
 	} else {
-		warnings = append(warnings, audit.DateWarnings(log)...)
+		warnings = append(warnings, guard.DateWarnings(log)...)
 	}
 	for _, warning := range warnings {
 		warn(cmd, "%s", warning)

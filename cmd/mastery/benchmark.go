@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"runtime"
@@ -19,8 +18,9 @@ import (
 	"mastery/internal/inspect/reviews"
 	"mastery/internal/model"
 	"mastery/internal/model/metrics"
+	"mastery/internal/training"
 	"mastery/internal/training/logflags"
-	"mastery/train"
+	"mastery/internal/training/split"
 )
 
 // averageModel is the baseline, which gives each review the success rate of the spaced reviews before its fold.
@@ -111,21 +111,12 @@ func benchmarkRow(ctx context.Context, name string, log *data.Log, learners [][r
 func predictFold(ctx context.Context, name string, log *data.Log, fold reviews.Fold) (map[int32]float32, error) {
 	p := slices.Repeat([]float32{fold.Rate}, len(fold.Before)+len(fold.Rows))
 	if name != averageModel {
-		result, err := train.Fit(ctx, log.Select(fold.Before), train.Options{
-			Model: name, Test: log.Select(fold.Rows), Holdout: train.Holdout{Split: "time"},
-		})
+		logs := training.Logs{Data: log.Select(fold.Before), Test: log.Select(fold.Rows)}
+		trained, err := training.Fit(ctx, logs, training.Options{Model: name, Holdout: split.Options{Kind: split.Time, Fold: split.NoFold}})
 		if err != nil {
 			return nil, err
 		}
-		var file bytes.Buffer
-		if err := result.Write(&file); err != nil {
-			return nil, err
-		}
-		m, err := model.Decode(&file, name)
-		if err != nil {
-			return nil, err
-		}
-		m.PredictView(timeline.Whole(log.Select(slices.Concat(fold.Before, fold.Rows)), len(fold.Before)), runtime.GOMAXPROCS(0), p)
+		trained.Model.PredictView(timeline.Whole(log.Select(slices.Concat(fold.Before, fold.Rows)), len(fold.Before)), runtime.GOMAXPROCS(0), p)
 	}
 	byRow := make(map[int32]float32, len(fold.Rows))
 	for i, row := range fold.Rows {

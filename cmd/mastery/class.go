@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"math"
 	"runtime"
 	"slices"
@@ -17,17 +16,14 @@ import (
 	"mastery/data"
 	"mastery/internal/base/usertext"
 	"mastery/internal/features/timeline"
-	"mastery/internal/inspect/audit"
 	"mastery/internal/model"
-	"mastery/internal/teach/policy"
+	"mastery/internal/training/guard"
 	"mastery/internal/training/logflags"
+	"mastery/internal/tutor"
 )
 
-const (
-	secondsPerDay = 24 * 60 * 60
-	// maxDays bounds a span of time that a flag gives.
-	maxDays = 36_500
-)
+// maxDays bounds a span of time that a flag gives.
+const maxDays = 36_500
 
 // classFlags name the students to serve, the items on offer, the curriculum and the moment.
 type classFlags struct {
@@ -39,11 +35,9 @@ type classFlags struct {
 
 // class is what classFlags name.
 type class struct {
-	// history is nil where there are no answers.
-	history    *data.Log
-	students   iter.Seq[[]*policy.Student]
-	chooser    *policy.Chooser
-	curriculum policy.Curriculum
+	tutor.Class
+	chooser    *tutor.Chooser
+	curriculum tutor.Curriculum
 	// moment is in seconds, or NaN.
 	moment float64
 }
@@ -58,8 +52,8 @@ func (f *classFlags) register(command *cobra.Command) {
 	logflags.Register(flags, &data.Options{})
 }
 
-// read takes the policy that will choose for the class, or zero for a schedule.
-func (f *classFlags) read(cmd *cobra.Command, m *model.Model, chosen policy.Policy) (c class, err error) {
+// read reads the files that the flags name, and warns of what the model does not know of them.
+func (f *classFlags) read(cmd *cobra.Command, m *model.Model) (c class, err error) {
 	if err := f.rules.validate(cmd.Flags()); err != nil {
 		return c, cli.Usage(err)
 	}
@@ -67,22 +61,22 @@ func (f *classFlags) read(cmd *cobra.Command, m *model.Model, chosen policy.Poli
 	if err != nil {
 		return c, err
 	}
-	c.chooser = policy.NewChooser(m)
+	c.chooser = tutor.NewChooser(m)
 	c.chooser.Offer(items)
 	if f.history != nil {
-		if c.history, err = readFor(cmd, m, f.history, false); err != nil && !errors.Is(err, data.ErrHeaderOnly) {
+		if c.Log, err = readFor(cmd, m, f.history, false); err != nil && !errors.Is(err, data.ErrHeaderOnly) {
 			return c, err
 		}
 	}
 	var times []float64
 	last := math.NaN()
-	if c.history != nil {
-		times = c.history.Time
-		last, _ = audit.LastTime(c.history)
-		c.chooser.Name(c.history)
-		f.warnOf(cmd, m, c.history)
+	if c.Log != nil {
+		times = c.Log.Time
+		last, _ = timeline.LastTime(c.Log)
+		c.chooser.Name(c.Log)
+		f.warnOf(cmd, m, c.Log)
 	}
-	if c.moment, err = f.moment(cmd, m, last); err != nil {
+	if c.moment, err = parseAt(cmd, m, f.at, last); err != nil {
 		return c, cli.Usagef("--at: %w", err)
 	}
 	if later := count(times, func(t float64) bool { return t > c.moment }); later > 0 {
@@ -91,11 +85,11 @@ func (f *classFlags) read(cmd *cobra.Command, m *model.Model, chosen policy.Poli
 		warn(cmd, "--at has no effect, since this model knows nothing of time")
 	}
 
-	roster := policy.Roster{Log: c.history, Moment: c.moment, Names: f.users, Policy: chosen}
-	if c.history == nil && f.users == nil {
-		roster.Names = []string{"new"}
+	c.Tutor, c.Names, c.Threads = tutor.New(m), f.users, runtime.GOMAXPROCS(0)
+	if c.Log == nil && f.users == nil {
+		c.Names = []string{"new"}
 	}
-	c.students, c.chooser.Exposure = roster.Students(m, runtime.GOMAXPROCS(0)), policy.NewExposure(roster.Len())
+	c.chooser.Exposure = tutor.NewExposure(c.Len())
 	if err := f.rules.read(c.chooser.CheckSkill); err != nil {
 		return c, err
 	}
@@ -124,7 +118,7 @@ func (f *classFlags) offer(cmd *cobra.Command, m *model.Model) ([]string, *model
 }
 
 func (f *classFlags) warnOf(cmd *cobra.Command, m *model.Model, history *data.Log) {
-	for _, warning := range append(m.Encoder.Bind(history).Warnings(timeline.Whole(history, 0)), audit.DateWarnings(history)...) {
+	for _, warning := range append(m.Encoder.Bind(history).Warnings(timeline.Whole(history, 0)), guard.DateWarnings(history)...) {
 		warn(cmd, "%s", warning)
 	}
 	for _, user := range f.users {
@@ -141,30 +135,30 @@ func (f *classFlags) momentName() string {
 	return "--at " + f.at
 }
 
-// moment takes the history's last time, or NaN.
-func (f *classFlags) moment(cmd *cobra.Command, m *model.Model, last float64) (float64, error) {
+// parseAt resolves --at to Unix seconds. last is the history's last time, or NaN.
+func parseAt(cmd *cobra.Command, m *model.Model, at string, last float64) (float64, error) {
 	switch {
-	case f.at == "":
+	case at == "":
 		return last, nil
-	case f.at == "now" && !math.IsNaN(last) && !audit.IsDate(last):
+	case at == "now" && !math.IsNaN(last) && !timeline.IsDate(last):
 		return 0, errors.New("the history's times are no dates, so now cannot be placed among them; give a span such as +7d")
-	case f.at == "now":
+	case at == "now":
 		return float64(time.Now().Unix()), nil
-	case strings.HasPrefix(f.at, "+"):
-		number, inDays := strings.CutSuffix(f.at, "d")
+	case strings.HasPrefix(at, "+"):
+		number, inDays := strings.CutSuffix(at, "d")
 		days, err := strconv.ParseFloat(number, 64)
 		if !inDays || err != nil || days > maxDays {
-			return 0, fmt.Errorf("%s is no span of up to %d days; write one such as +7d or +0.5d", usertext.Quote(f.at), maxDays)
+			return 0, fmt.Errorf("%s is no span of up to %d days; write one such as +7d or +0.5d", usertext.Quote(at), maxDays)
 		} else if math.IsNaN(last) {
-			return 0, fmt.Errorf("%s counts from the last time of the history, which has none; give a date", f.at)
+			return 0, fmt.Errorf("%s counts from the last time of the history, which has none; give a date", at)
 		}
-		return last + days*secondsPerDay, nil
+		return last + days*timeline.Day, nil
 	}
 	options, err := readingFor(cmd, m)
 	if err != nil {
 		return 0, err
 	}
-	return options.ParseTime(f.at)
+	return options.ParseTime(at)
 }
 
 func count[T any](values []T, matches func(T) bool) (n int) {
@@ -174,4 +168,23 @@ func count[T any](values []T, matches func(T) bool) (n int) {
 		}
 	}
 	return n
+}
+
+// tally counts the students of whom one warning tells, and keeps the first as its example.
+type tally struct {
+	students int
+	example  string
+}
+
+func (t *tally) add(student *tutor.Student, reason string) {
+	t.students++
+	if t.students == 1 {
+		t.example = fmt.Sprintf("%s (%s)", usertext.Quote(student.Name), reason)
+	}
+}
+
+func (t *tally) report(cmd *cobra.Command, what string) {
+	if t.students > 0 {
+		warn(cmd, "%d of the students %s, such as %s", t.students, what, t.example)
+	}
 }

@@ -11,19 +11,19 @@ import (
 	"mastery/cmd/internal/cli"
 	"mastery/data"
 	"mastery/internal/base/usertext"
-	"mastery/internal/teach/policy"
+	"mastery/internal/tutor"
 )
 
 // curriculumFlags narrow the candidates of recommend, schedule and simulate.
 type curriculumFlags struct {
-	policy.Curriculum
+	tutor.Curriculum
 	file string
 }
 
 func (f *curriculumFlags) register(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&f.Skills, "skills", nil, "give only items that have one of these `skills`")
 	flags.StringVar(&f.file, "prerequisites", "", "`file` with the columns skill,requires: an item waits until what its skills require is mastered")
-	flags.Float64Var(&f.Mastered, "mastered", policy.DefaultMastered, "`mastery` at which a prerequisite is met, after 3 correct answers")
+	flags.Float64Var(&f.Mastered, "mastered", tutor.DefaultMastered, "`mastery` at which a prerequisite is met, after 3 correct answers")
 	flags.IntVar(&f.Cooldown, "cooldown", 0, "`number` of answers before an item may return")
 	flags.Float64Var(&f.MaxExposure, "max-exposure", 0, "`share` of the students who may be given one item (default: all)")
 }
@@ -68,7 +68,7 @@ func (f *curriculumFlags) read(checkSkill func(string) error) (err error) {
 }
 
 // apply makes a chooser follow the curriculum, and warns of what cannot be kept to.
-func (f *curriculumFlags) apply(cmd *cobra.Command, chooser *policy.Chooser) error {
+func (f *curriculumFlags) apply(cmd *cobra.Command, chooser *tutor.Chooser) error {
 	if err := chooser.Follow(f.Curriculum); err != nil {
 		return cli.Usage(err)
 	}
@@ -83,12 +83,12 @@ func (f *curriculumFlags) apply(cmd *cobra.Command, chooser *policy.Chooser) err
 }
 
 // stopFlags say when an adaptive test is over.
-type stopFlags struct{ policy.Stop }
+type stopFlags struct{ tutor.Stop }
 
 func (f *stopFlags) register(flags *pflag.FlagSet) {
 	flags.Float64Var(&f.Precision, "precision", 0, "end a student's test once their ability is known to within this `share`, such as 0.1")
 	flags.Float64Var(&f.CutScore, "cut-score", 0, "end a student's test once they are known to be above or below this `ability`, such as 0.7")
-	flags.Float64Var(&f.Confidence, "confidence", policy.DefaultConfidence, "`probability` with which --precision and --cut-score must hold")
+	flags.Float64Var(&f.Confidence, "confidence", tutor.DefaultConfidence, "`probability` with which --precision and --cut-score must hold")
 }
 
 func (f *stopFlags) validate(flags *pflag.FlagSet) error {

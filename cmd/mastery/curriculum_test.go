@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"mastery/internal/teach/simulator"
+	"mastery/internal/simulate"
 )
 
 func checkCurriculum(s school) {
@@ -57,7 +57,7 @@ func checkCurriculum(s school) {
 	}
 
 	stdout, stderr, _ := s.call("simulate @timeless --students 2 --minutes 3 --kind shared --policy gap --json --skills 4 --prerequisites @order.csv")
-	var result simulator.Result
+	var result simulate.Result
 	if err := json.Unmarshal([]byte(stdout), &result); err != nil || len(result.Kinds[0].Idle) != 4 || !strings.Contains(stderr, "prerequisite") {
 		s.Errorf("a course that never opens gives %+v and says %q (%v)", result.Kinds, stderr, err)
 	}

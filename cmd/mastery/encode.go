@@ -11,9 +11,9 @@ import (
 	"mastery/cmd/internal/cli"
 	"mastery/data"
 	"mastery/internal/features"
-	"mastery/internal/inspect/audit"
 	"mastery/internal/inspect/export/matrix"
 	"mastery/internal/model/learn"
+	"mastery/internal/training/guard"
 	"mastery/internal/training/logflags"
 )
 
@@ -103,7 +103,7 @@ func (e *encodeFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	for _, warning := range audit.WarningsOfLast(log, testRows) {
+	for _, warning := range guard.WarningsOfLast(log, testRows) {
 		warn(cmd, "%s", warning)
 	}
 	var qmatrix *data.QMatrix

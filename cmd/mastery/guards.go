@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mastery/data"
-	"mastery/internal/inspect/audit"
+	"mastery/internal/training/guard"
 )
 
 // twinsFlag is --drop-twins.
@@ -17,13 +17,13 @@ func (f *twinsFlag) register(command *cobra.Command) {
 	command.Flags().BoolVar((*bool)(f), "drop-twins", false, "keep one of each pair of students who have the same answers")
 }
 
-// apply is audit.DropTwins if the flag is set. lastRows counts the log's last rows, of which some must remain.
+// apply is guard.DropTwins if the flag is set. lastRows counts the log's last rows, of which some must remain.
 func (f twinsFlag) apply(cmd *cobra.Command, log *data.Log, lastRows *int) (*data.Log, error) {
 	if !f {
 		return log, nil
 	}
 	firstRows, hadLast := log.Len()-*lastRows, *lastRows > 0
-	without, students := audit.DropTwins(log, &firstRows, lastRows)
+	without, students := guard.DropTwins(log, &firstRows, lastRows)
 	if hadLast && *lastRows == 0 {
 		return nil, errors.New("--drop-twins leaves no row to score, since all their students have twins in another file; " +
 			"give a file of other students, or leave it out")

@@ -5,8 +5,8 @@ import (
 
 	"mastery/cmd/internal/cli"
 	"mastery/data"
-	"mastery/internal/inspect/audit"
 	"mastery/internal/inspect/irt"
+	"mastery/internal/training/guard"
 	"mastery/internal/training/logflags"
 )
 
@@ -59,7 +59,7 @@ func (c *irtCall) run(cmd *cobra.Command) error {
 	if log, err = c.twins.apply(cmd, log, new(log.Len())); err != nil {
 		return err
 	}
-	for _, warning := range audit.Warnings(log, nil, nil) {
+	for _, warning := range guard.Warnings(log, nil, nil) {
 		warn(cmd, "%s", warning)
 	}
 	calibration, err := irt.Fit(log, model, c.minAnswers)

@@ -3,19 +3,18 @@ package main
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
 	"mastery/cmd/internal/cli"
 	"mastery/internal/base/spreadsheet"
-	"mastery/internal/teach/policy"
+	"mastery/internal/tutor"
 )
 
 func recommendCommand() *cobra.Command {
 	var served classFlags
 	var out tableOutput
-	var request policy.Request
+	var request tutor.Request
 	var stop stopFlags
 	var name string
 	command := &cobra.Command{
@@ -23,14 +22,14 @@ func recommendCommand() *cobra.Command {
 		Short: "Choose each student's next items",
 		Long: "Recommend prints user,item,p,reason: the best items for each student of the history, the best first.\n" +
 			"p is the probability of a correct answer. With no history, it serves a new student.\n" +
-			"A student for whom the curriculum leaves nothing, or whose test is over, has a row with a reason and no item.",
+			"A student for whom no item is left, or whose test is over, has a row with a reason and no item.",
 		Example: `  mastery recommend runs/first --history answers.csv --policy progress --top 3
   mastery recommend runs/first --history answers.csv --policy success --target 0.7 --items unit2.txt
   mastery recommend runs/first --history answers.csv --prerequisites order.csv --cooldown 20 --max-exposure 0.25
   mastery recommend runs/first --history test.csv --policy information --unseen --precision 0.1`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if request.Policy, err = policy.Find(name); err != nil {
+			if request.Policy, err = tutor.FindPolicy(name); err != nil {
 				return cli.Usage(err)
 			}
 			if err := request.Validate(); err != nil {
@@ -43,16 +42,16 @@ func recommendCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			c, err := served.read(cmd, m, request.Policy)
+			c, err := served.read(cmd, m)
 			if err != nil {
 				return err
 			}
-			request.Time = c.moment
-			return (&recommender{class: c, request: request, stop: stop.Stop}).write(cmd, out)
+			request.Time, request.Stop = c.moment, stop.Stop
+			return writeAdvice(cmd, out, c, request)
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&name, "policy", policy.Default, "`name` of the objective: "+strings.Join(policy.Names(), ", "))
+	flags.StringVar(&name, "policy", tutor.DefaultPolicy, "`name` of the objective: "+strings.Join(tutor.PolicyNames(), ", "))
 	flags.IntVar(&request.Top, "top", 1, "`number` of items for each student")
 	flags.Float64Var(&request.Target, "target", 0, "`probability` at which the policy success aims (default: the highest)")
 	flags.BoolVar(&request.Unseen, "unseen", false, "leave out the items that the student has answered")
@@ -63,58 +62,45 @@ func recommendCommand() *cobra.Command {
 	return command
 }
 
-// recommender makes the rows of recommend.
-type recommender struct {
-	class
-	request policy.Request
-	stop    policy.Stop
-	// examiner is nil without a stopping rule.
-	examiner  *policy.Examiner
-	examining sync.Mutex
-}
-
-func (r *recommender) write(cmd *cobra.Command, out tableOutput) (err error) {
+func writeAdvice(cmd *cobra.Command, out tableOutput, c class, request tutor.Request) error {
+	advised, err := c.Advise(c.chooser, request)
+	if err != nil {
+		return err
+	}
 	columns := slices.Concat(spreadsheet.Texts("user", "item"), spreadsheet.Numbers("p"), spreadsheet.Texts("reason"))
-	if r.stop.IsSet() {
-		if r.examiner, err = r.chooser.Examiner(); err != nil {
-			return err
-		}
+	if request.Stop.IsSet() {
 		columns = slices.Concat(columns, spreadsheet.Numbers("ability", "low", "high"), spreadsheet.Texts("verdict"))
 	}
 	var unserved tally
-	err = out.write(cmd, spreadsheet.Table{Name: "recommendations", Columns: columns, Rows: r.rowsBy(r.advise, &unserved)})
+	rows := func(yield func([]string) bool) {
+		for student, advice := range advised {
+			if advice.Choices == nil && !advice.IsOver() {
+				unserved.add(student, advice.WhyNone)
+			}
+			for _, row := range adviceRows(student.Name, advice) {
+				if !yield(row) {
+					return
+				}
+			}
+		}
+	}
+	err = out.write(cmd, spreadsheet.Table{Name: "recommendations", Columns: columns, Rows: rows})
 	unserved.report(cmd, "have no item left")
 	return err
 }
 
-func (r *recommender) assess(student *policy.Student) policy.Assessment {
-	r.examining.Lock()
-	defer r.examining.Unlock()
-	return r.examiner.Assess(student, r.stop)
-}
-
-func (r *recommender) advise(chooser *policy.Chooser, student *policy.Student) (own advice) {
+// adviceRows returns a row for each choice, or else one with the reason why there is none.
+func adviceRows(student string, advice tutor.Advice) (rows [][]string) {
 	var assessed []string
-	addRow := func(cells ...string) {
-		own.rows = append(own.rows, slices.Concat([]string{student.Name}, cells, assessed))
-	}
-	if r.examiner != nil {
-		a := r.assess(student)
+	if a := advice.Assessment; a != nil {
 		number := func(value float64) string { return spreadsheet.Number(float32(value)) }
-		if assessed = []string{number(a.Ability), number(a.Low), number(a.High), a.Verdict}; a.Verdict != policy.Undecided {
-			addRow("", "", a.Reason)
-			return own
-		}
+		assessed = []string{number(a.Ability), number(a.Low), number(a.High), a.Verdict}
 	}
-	for _, choice := range chooser.Choose(student, r.request) {
-		addRow(choice.Item, spreadsheet.Number(choice.P), choice.Reason)
-		own.given = append(own.given, choice.Item)
+	for _, choice := range advice.Choices {
+		rows = append(rows, append([]string{student, choice.Item, spreadsheet.Number(choice.P), choice.Reason}, assessed...))
 	}
-	if own.rows == nil {
-		// Scripts that give only --unseen count on an item in every row.
-		if own.whyNone = chooser.WhyNone(student, r.request); r.curriculum.Narrows() || r.examiner != nil {
-			addRow("", "", own.whyNone)
-		}
+	if rows == nil {
+		rows = append(rows, append([]string{student, "", "", advice.WhyNone}, assessed...))
 	}
-	return own
+	return rows
 }

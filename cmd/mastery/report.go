@@ -105,7 +105,7 @@ func (f *reportFlags) open(cmd *cobra.Command, path string) (*report.Run, error)
 		if math.IsNaN(run.LastTime()) {
 			return nil, cli.Usagef("--at needs answers with times, and those of %s have none", cmp.Or(f.asked.data.String(), path))
 		}
-		if run.Moment, err = (&classFlags{at: f.at}).moment(cmd, run.Model, run.LastTime()); err != nil {
+		if run.Moment, err = parseAt(cmd, run.Model, f.at, run.LastTime()); err != nil {
 			return nil, cli.Usagef("--at: %w", err)
 		}
 	}

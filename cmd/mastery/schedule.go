@@ -1,8 +1,7 @@
 package main
 
 import (
-	"fmt"
-	"math"
+	"errors"
 	"strconv"
 	"time"
 
@@ -10,8 +9,8 @@ import (
 
 	"mastery/cmd/internal/cli"
 	"mastery/internal/base/spreadsheet"
-	"mastery/internal/inspect/audit"
-	"mastery/internal/teach/policy"
+	"mastery/internal/features/timeline"
+	"mastery/internal/tutor"
 )
 
 func scheduleCommand() *cobra.Command {
@@ -30,41 +29,27 @@ func scheduleCommand() *cobra.Command {
   mastery schedule runs/das3h --history answers.csv --threshold 0.7 --at now`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if valid := threshold > 0 && threshold < 1; !valid {
-				return cli.Usagef("--threshold is %v, and must be a probability such as 0.7", threshold)
-			}
-			if by != "" && by != "item" && by != "skill" {
-				return cli.Usagef("--by %q is not known; choose from skill, item", by)
+			if err := refuseZero(cmd.Flags(), "threshold"); err != nil {
+				return cli.Usage(err)
 			}
 			m, err := loadModel(cmd, args[0])
 			if err != nil {
 				return err
 			}
-			if err := policy.CanSchedule(m); err != nil {
+			plan, err := tutor.NewPlan(m, by, threshold)
+			if _, ok := errors.AsType[tutor.NoTimeError](err); ok {
 				return err
+			} else if err != nil {
+				return cli.Usage(err)
 			}
-			byItem := by == "item" || by == "" && policy.SchedulesCards(m)
-			if byItem && m.Memory() == nil {
-				return cli.Usagef("--by item needs a model of cards; train fsrs, or the default model on a log of repeated reviews")
-			} else if byItem && !cmd.Flags().Changed("threshold") {
-				threshold = policy.CardThreshold
-			}
-			c, err := served.read(cmd, m, policy.Policy{})
+			c, err := served.read(cmd, m)
 			if err != nil {
 				return err
 			}
-			if c.history != nil && c.history.Time == nil {
-				return fmt.Errorf("%s has no times, so nothing can be scheduled; add them, or name their column with --time-column", c.history.Source)
-			}
-			return writeSchedule(cmd, out, c, func(chooser *policy.Chooser, s *policy.Student) []policy.Review {
-				if byItem {
-					return chooser.Cards(s, c.moment, threshold)
-				}
-				return chooser.Schedule(s, c.moment, threshold)
-			})
+			return writeSchedule(cmd, out, c, plan)
 		},
 	}
-	command.Flags().Float64Var(&threshold, "threshold", policy.DefaultThreshold, "`recall` at which a skill is due; for a card the default is 0.9")
+	command.Flags().Float64Var(&threshold, "threshold", 0, "`recall` at which a review is due (default: 0.6 for a skill, 0.9 for a card)")
 	command.Flags().StringVar(&by, "by", "", "`unit` that has a row: skill, or item for cards (default: by the model)")
 	served.register(command)
 	out.register(command)
@@ -72,37 +57,44 @@ func scheduleCommand() *cobra.Command {
 	return command
 }
 
-func writeSchedule(cmd *cobra.Command, out tableOutput, c class, schedule func(*policy.Chooser, *policy.Student) []policy.Review) error {
+func writeSchedule(cmd *cobra.Command, out tableOutput, c class, plan tutor.Plan) error {
+	scheduled, err := c.Schedule(c.chooser, plan, c.moment)
+	if err != nil {
+		return err
+	}
 	columns := []spreadsheet.Column{
 		{Name: "user"}, {Name: "skill"}, {Name: "recall", IsNumber: true}, {Name: "due"}, {Name: "days", IsNumber: true}, {Name: "item"},
 	}
 	if c.curriculum.Narrows() {
 		columns = append(columns, spreadsheet.Column{Name: "reason"})
 	}
-	advise := func(chooser *policy.Chooser, student *policy.Student) (own advice) {
-		for _, review := range schedule(chooser, student) {
-			due, days := dueCells(c.moment, review.Wait)
-			row := []string{student.Name, review.Skill, spreadsheet.Number(review.Recall), due, days, review.Item, review.Reason}
-			own.rows, own.given = append(own.rows, row[:len(columns)]), append(own.given, review.Item)
-		}
-		if own.rows == nil && c.curriculum.Narrows() {
-			own.whyNone = "no skill of the curriculum has been practised"
-		}
-		return own
-	}
 	var absent tally
-	err := out.write(cmd, spreadsheet.Table{Name: "schedule", Columns: columns, Rows: c.rowsBy(advise, &absent)})
+	rows := func(yield func([]string) bool) {
+		for student, reviews := range scheduled {
+			if reviews == nil && c.curriculum.Narrows() {
+				absent.add(student, "no skill of the curriculum has been practised")
+			}
+			for _, review := range reviews {
+				due, days := dueCells(c.moment, review)
+				row := []string{student.Name, review.Skill, spreadsheet.Number(review.Recall), due, days, review.Item, review.Reason}
+				if !yield(row[:len(columns)]) {
+					return
+				}
+			}
+		}
+	}
+	err = out.write(cmd, spreadsheet.Table{Name: "schedule", Columns: columns, Rows: rows})
 	absent.report(cmd, "have nothing to review")
 	return err
 }
 
-// dueCells takes seconds, and leaves blank what cannot be said.
-func dueCells(moment, wait float64) (due, days string) {
-	if math.IsInf(wait, 1) {
+// dueCells leaves blank what cannot be said.
+func dueCells(moment float64, review tutor.Review) (due, days string) {
+	if review.Due.IsZero() {
 		return "", ""
 	}
-	if audit.IsDate(moment) {
-		due = time.Unix(int64(math.Ceil(moment+wait)), 0).UTC().Format(time.RFC3339)
+	if timeline.IsDate(moment) {
+		due = review.Due.Format(time.RFC3339)
 	}
-	return due, strconv.FormatFloat(wait/secondsPerDay, 'f', 3, 64)
+	return due, strconv.FormatFloat(review.Days(), 'f', 3, 64)
 }

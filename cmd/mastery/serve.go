@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -15,10 +14,10 @@ import (
 
 	"mastery/cmd/internal/cli"
 	"mastery/data"
-	"mastery/internal/inspect/audit"
+	"mastery/internal/features/timeline"
 	"mastery/internal/model"
-	"mastery/internal/teach/server"
-	"mastery/internal/teach/store"
+	"mastery/internal/server"
+	"mastery/internal/store"
 	"mastery/internal/training/logflags"
 )
 
@@ -135,11 +134,8 @@ func (f *serveFlags) importLog(cmd *cobra.Command, run string) (err error) {
 	}
 	if log.Time == nil {
 		warn(cmd, "%s has no times, so its answers keep their order and are dated now", log.Source)
-	} else if last, _ := audit.LastTime(log); !audit.IsDate(last) {
+	} else if last, _ := timeline.LastTime(log); !timeline.IsDate(last) {
 		warn(cmd, "the times of %s are no dates, and are taken for seconds since 1970; date new answers in the same way", log.Source)
-	}
-	if slices.Contains(log.Joined, true) {
-		warn(cmd, "%s has answers that were given at once, which the server takes in turn", log.Source)
 	}
 	into, err := store.Open(cmd.Context(), f.database)
 	if err != nil {

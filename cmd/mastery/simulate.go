@@ -14,16 +14,16 @@ import (
 	"mastery/data"
 	"mastery/internal/base/synthetic"
 	"mastery/internal/model"
-	"mastery/internal/teach/policy"
-	"mastery/internal/teach/simulator"
+	"mastery/internal/simulate"
 	"mastery/internal/training/logflags"
+	"mastery/internal/tutor"
 )
 
 // The limits of a simulation.
 const maxStudents, maxQuestions = 1_000_000, 100_000
 
 type simulateFlags struct {
-	simulator.Plan
+	simulate.Plan
 	policies, kindNames         []string
 	kinds                       []synthetic.Kind
 	minutes                     int
@@ -79,7 +79,7 @@ func simulateCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringSliceVar(&f.policies, "policy", policy.Names(), "`names` of the policies to compare")
+	flags.StringSliceVar(&f.policies, "policy", tutor.PolicyNames(), "`names` of the policies to compare")
 	flags.StringSliceVar(&f.kindNames, "kind", []string{"shared", "prerequisites", "all-or-none", "forgetting"},
 		"`kinds` of student; there is also full, who gains in full on each of an item's skills")
 	flags.IntVar(&f.Students, "students", 100, "`number` of simulated students of each kind")
@@ -88,7 +88,7 @@ func simulateCommand() *cobra.Command {
 	flags.IntVar(&f.PerDay, "per-day", 20, "`number` of minutes a day, or of questions with --length")
 	flags.Float64Var(&f.Delay, "delay", 7, "`days` after which retention is measured")
 	flags.StringVar(&f.truth, "truth", "simulator", "`source` of the students' true dynamics: simulator or model")
-	flags.StringVar(&f.model, "model", simulator.DefaultModel, "`name` of the model to train where there is no RUN")
+	flags.StringVar(&f.model, "model", simulate.DefaultModel, "`name` of the model to train where there is no RUN")
 	f.replay.register(flags, "replay", "`file` of real students who answered every item")
 	flags.StringVar(&f.qmatrix, "qmatrix", "", "`file` of the items' skills, for a replay without RUN")
 	flags.StringVar(&f.plot, "plot", "", "`file` to draw the curves in: .svg, .png or .pdf")
@@ -104,7 +104,7 @@ func simulateCommand() *cobra.Command {
 // settle checks the flags, and completes the plan.
 func (f *simulateFlags) settle(cmd *cobra.Command, hasRun bool) error {
 	for i, name := range f.policies {
-		p, err := policy.Find(name)
+		p, err := tutor.FindPolicy(name)
 		if err != nil {
 			return err
 		} else if !slices.Contains(f.policies[:i], name) {
@@ -159,7 +159,7 @@ func (f *simulateFlags) settle(cmd *cobra.Command, hasRun bool) error {
 		f.Length = f.minutes
 	}
 	if f.plot != "" {
-		if _, err := simulator.PlotFormat(f.plot); err != nil {
+		if _, err := simulate.PlotFormat(f.plot); err != nil {
 			return err
 		}
 	}
@@ -172,32 +172,32 @@ func (f *simulateFlags) readCurriculum(cmd *cobra.Command, m *model.Model) error
 	if m == nil {
 		return f.rules.read(nil)
 	}
-	chooser := policy.NewChooser(m)
+	chooser := tutor.NewChooser(m)
 	if err := f.rules.read(chooser.CheckSkill); err != nil {
 		return err
 	}
 	return f.rules.apply(cmd, chooser)
 }
 
-func (f *simulateFlags) teach(ctx context.Context, cmd *cobra.Command, m *model.Model) (_ *simulator.Result, err error) {
+func (f *simulateFlags) teach(ctx context.Context, cmd *cobra.Command, m *model.Model) (_ *simulate.Result, err error) {
 	if m == nil {
 		_, _ = fmt.Fprintf(cmd.ErrOrStderr(), "no RUN is given, so %s is trained on a simulated class of each kind\n", f.model)
 	}
-	courses := make([]*simulator.Course, len(f.kinds))
+	courses := make([]*simulate.Course, len(f.kinds))
 	for i, kind := range f.kinds {
 		if m == nil {
-			courses[i], err = simulator.NewCourse(ctx, simulator.Trainer{Model: f.model, Seed: f.Seed}, kind, f.Curriculum)
+			courses[i], err = simulate.NewCourse(ctx, simulate.Trainer{Model: f.model, Seed: f.Seed}, kind, f.Curriculum)
 		} else {
-			courses[i], err = simulator.CourseOf(m, f.Seed, kind, f.Curriculum)
+			courses[i], err = simulate.CourseOf(m, f.Seed, kind, f.Curriculum)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return simulator.Compare(ctx, courses, f.Plan)
+	return simulate.Compare(ctx, courses, f.Plan)
 }
 
-func (f *simulateFlags) examine(ctx context.Context, cmd *cobra.Command, m *model.Model) (*simulator.Result, error) {
+func (f *simulateFlags) examine(ctx context.Context, cmd *cobra.Command, m *model.Model) (*simulate.Result, error) {
 	var log *data.Log
 	var err error
 	if m != nil {
@@ -208,7 +208,7 @@ func (f *simulateFlags) examine(ctx context.Context, cmd *cobra.Command, m *mode
 	if err != nil {
 		return nil, err
 	}
-	replay, err := simulator.NewReplay(log, f.Plan)
+	replay, err := simulate.NewReplay(log, f.Plan)
 	if err != nil {
 		return nil, err
 	}
@@ -224,10 +224,10 @@ func (f *simulateFlags) examine(ctx context.Context, cmd *cobra.Command, m *mode
 			return nil, err
 		}
 	}
-	return replay.CrossValidated(ctx, simulator.Trainer{Model: f.model, Seed: f.Seed}, qmatrix)
+	return replay.CrossValidated(ctx, simulate.Trainer{Model: f.model, Seed: f.Seed}, qmatrix)
 }
 
-func (f *simulateFlags) show(w io.Writer, result *simulator.Result) (err error) {
+func (f *simulateFlags) show(w io.Writer, result *simulate.Result) (err error) {
 	if f.asJSON {
 		err = json.NewEncoder(w).Encode(result)
 	} else {

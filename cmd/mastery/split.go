@@ -14,6 +14,7 @@ import (
 	"mastery/internal/base/checkpoint"
 	"mastery/internal/features/timeline"
 	"mastery/internal/inspect/parts"
+	"mastery/internal/training"
 	"mastery/internal/training/logflags"
 )
 
@@ -65,11 +66,11 @@ func (c *splitCall) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	cut, err := parts.Cut(logs, c.input.Holdout, c.seed)
+	cut, err := training.Cut(logs, c.input.Holdout, c.seed)
 	if err != nil {
 		return err
 	}
-	layout, err := splitLayouts[c.layout](cut)
+	layout, err := splitLayouts[c.layout](parts.Parts{Input: cut})
 	if err != nil {
 		return err
 	}

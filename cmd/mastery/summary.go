@@ -7,7 +7,7 @@ import (
 
 	"mastery/cmd/internal/cli"
 	"mastery/data"
-	"mastery/internal/inspect/audit"
+	"mastery/internal/inspect/summary"
 	"mastery/internal/training/logflags"
 )
 
@@ -32,16 +32,16 @@ func summaryCommand() *cobra.Command {
 			if log, err = twins.apply(cmd, log, new(0)); err != nil {
 				return err
 			}
-			summary := audit.Summarise(log)
-			for _, warning := range summary.Warnings[len(log.Warnings):] {
+			understood := summary.Summarise(log)
+			for _, warning := range understood.Warnings[len(log.Warnings):] {
 				warn(cmd, "%s", warning)
 			}
 			if !asJSON {
-				return summary.Print(cmd.OutOrStdout())
+				return understood.Print(cmd.OutOrStdout())
 			}
 			encoder := json.NewEncoder(cmd.OutOrStdout())
 			encoder.SetIndent("", "  ")
-			return encoder.Encode(summary)
+			return encoder.Encode(understood)
 		},
 	}
 	logflags.Register(command.Flags(), &options)

@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"mastery/internal/base/near"
-	"mastery/internal/teach/policy"
-	"mastery/internal/teach/simulator"
+	"mastery/internal/simulate"
+	"mastery/internal/tutor"
 )
 
 // school is a directory with a log, and the runs timed and timeless.
@@ -89,7 +89,7 @@ func TestTeaching(t *testing.T) {
 
 func checkRecommend(s school) {
 	const header = "user,item,p,reason"
-	for _, name := range policy.Names() {
+	for _, name := range tutor.PolicyNames() {
 		rows := s.rows("recommend @timed --history @history.csv --top 2 --items @items.txt --at +2d --policy "+name, header)
 		questions, users := "user,item,correct,timestamp\n", ""
 		for _, row := range rows {
@@ -170,7 +170,7 @@ func checkSchedule(s school) {
 func checkSimulate(s school) {
 	printed := s.output("simulate @timeless --students 3 --minutes 4 --plot @plot.svg")
 	plot, err := os.ReadFile(filepath.Join(s.directory, "plot.svg"))
-	for _, want := range append(policy.Names(), "learning gained", "gain retained", "success rate", "ability error",
+	for _, want := range append(tutor.PolicyNames(), "learning gained", "gain retained", "success rate", "ability error",
 		"constant", "most-skills", "shared", "prerequisites", "all-or-none", "forgetting") {
 		if !strings.Contains(printed, want) || !strings.Contains(string(plot), want) {
 			s.Errorf("the table or the plot lacks %s (%v)", want, err)
@@ -186,7 +186,7 @@ func checkSimulate(s school) {
 	}
 	s.file("test.csv", test)
 	for _, run := range []string{"@timeless", ""} {
-		var result simulator.Result
+		var result simulate.Result
 		if err := json.Unmarshal([]byte(s.output("simulate --replay @test.csv --json "+run)), &result); err != nil {
 			s.Fatal(err)
 		}

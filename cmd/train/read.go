@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"mastery/data"
-	"mastery/internal/inspect/audit"
+	"mastery/internal/inspect/summary"
 )
 
 const sampleRows, sampleSeed = 60_000, 1
@@ -15,7 +15,7 @@ const sampleRows, sampleSeed = 60_000, 1
 func (c *call) read(stderr io.Writer) (log *data.Log, err error) {
 	if len(c.input.Data) == 0 {
 		log = sample(&c.Reading)
-		_, _ = fmt.Fprintf(stderr, "no --data is given, so the log is the built-in sample of simulated students\n%s\n", audit.Short(log))
+		_, _ = fmt.Fprintf(stderr, "no --data is given, so the log is the built-in sample of simulated students\n%s\n", summary.Short(log))
 		return log, nil
 	}
 	reading := c.Reading

@@ -12,17 +12,8 @@ import (
 // These bound the items that stand for a skill, so that mastery costs the same in any size of course.
 const probesPerSkill, probesPerDeck = 8, 64
 
-// Mastery returns a student's mastery of each of Encoder.Skills.Names, at a time in seconds or NaN.
-func (m *Model) Mastery(s *learn.Student, user features.ID, time float64) []float32 {
-	mastery := make([]float32, len(m.Encoder.Skills.Names))
-	for skill := range mastery {
-		mastery[skill] = m.MasteryOf(s, user, time, features.ID(skill))
-	}
-	return mastery
-}
-
-// MasteryOf is Mastery for one skill, which the model need not know. It is the features.Tracker's if there is one,
-// the mean recall of the skill's probes in a model of cards, and otherwise ChanceOn.
+// MasteryOf returns a student's mastery of a skill, known or not, at a time or NaN. It is the features.Tracker's if
+// there is one, the mean recall of the skill's probes in a model of cards, and otherwise ChanceOn.
 func (m *Model) MasteryOf(s *learn.Student, user features.ID, time float64, skill features.ID) float32 {
 	if m.Encoder.Tracker != nil {
 		return m.Encoder.Mastery(&s.Student, skill, time)

@@ -35,8 +35,8 @@ type Joined struct {
 	fingerprints map[string]string
 }
 
-// Join keeps no reference to the logs that it copies.
-func Join(logs Logs) (j *Joined, err error) {
+// join makes one log of several, and keeps no reference to those that it copies.
+func join(logs Logs) (j *Joined, err error) {
 	if logs.Data == nil {
 		return nil, errors.New("there is no log to train on")
 	}
@@ -106,14 +106,17 @@ func (j *Joined) takeItems(table *schema.ItemTable, log *schema.Log) error {
 // Input is a run's logs, joined and split.
 type Input struct {
 	*Joined
-	Parts   *split.Split
+	Parts *split.Split
+	// Messages say what the user should know of the logs and their split.
+	Messages []string
+
 	holdout split.Options
 	// past has the part that each row played for Init.
 	past []timeline.Part
 }
 
-// Split parts the rows into training, validation and test.
-func (j *Joined) Split(holdout split.Options, seed uint64) (_ *Input, err error) {
+// split parts the rows into training, validation and test.
+func (j *Joined) split(holdout split.Options, seed uint64) (_ *Input, err error) {
 	var past []timeline.Part
 	if j.Init != nil {
 		if past, err = j.Init.past(j.Log, holdout); err != nil {
@@ -125,7 +128,7 @@ func (j *Joined) Split(holdout split.Options, seed uint64) (_ *Input, err error)
 		return nil, err
 	}
 	holdout.Kind = parts.Kind
-	return &Input{j, parts, holdout, past}, nil
+	return &Input{Joined: j, Parts: parts, holdout: holdout, past: past}, nil
 }
 
 // settle decides the settings that are left to the input, so that the run records them.

@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mastery/internal/teach/store"
+	"mastery/internal/store"
 )
 
 // testAnswers takes the two servers in turn, several times, so that both meet the same noise. Each request has one answer.

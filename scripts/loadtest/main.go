@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"mastery/internal/teach/store/postgrestest"
+	"mastery/internal/store/postgrestest"
 )
 
 // rig is what the tests share.

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"time"
 
-	"mastery/internal/teach/store"
+	"mastery/internal/store"
 )
 
 // population is a server with a number of students, and what was measured of it.

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"mastery/data"
-	"mastery/internal/inspect/audit"
+	"mastery/internal/inspect/summary"
 	"mastery/internal/training"
 	"mastery/internal/training/split"
 )
@@ -86,7 +86,7 @@ func (in *Input) Read(reading data.Options, stderr io.Writer) (logs training.Log
 		reading.OutcomeOptional = questions
 		log, err := ReadLog(paths, reading, stderr)
 		if err == nil {
-			say("%s", audit.Short(log))
+			say("%s", summary.Short(log))
 		}
 		return log, err
 	}
@@ -103,7 +103,7 @@ func (in *Input) Read(reading data.Options, stderr io.Writer) (logs training.Log
 		if logs.ItemTable, err = data.ReadItemTable(in.ItemTable[0]); err != nil {
 			return logs, err
 		}
-		say("%s", audit.ShortItems(logs.ItemTable))
+		say("%s", summary.ShortItems(logs.ItemTable))
 	}
 	if len(in.QMatrix) == 0 {
 		return logs, nil

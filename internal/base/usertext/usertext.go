@@ -6,6 +6,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 )
 
 // Quote shows a user's text in a message: escaped, and cut if it is long.
@@ -38,4 +41,17 @@ func Key(name string) string {
 		}
 		return -1
 	}, name)
+}
+
+var english = message.NewPrinter(language.English)
+
+// Sprintf is fmt.Sprintf with the digits of numbers grouped.
+func Sprintf(format string, args ...any) string { return english.Sprintf(format, args...) }
+
+// Count writes a number with a noun that is made plural by an s: "1 row", "1,200 rows".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Sprintf("%d %s", n, noun)
 }

@@ -22,7 +22,7 @@ func recipeVersion(e *features.Encoder) int {
 	if e.HistoryWindow > 0 {
 		return 3
 	}
-	if e.Live && (e.UsesTime() || e.Easiness != nil) {
+	if e.UsesTime() || e.Easiness != nil {
 		return 2
 	}
 	return 1

@@ -6,7 +6,7 @@ import (
 
 	"mastery/internal/features"
 	"mastery/internal/model"
-	"mastery/internal/teach/policy"
+	"mastery/internal/tutor"
 )
 
 // The next item is the one nearest targetChance, among at most mostCandidates of a skill's most answered.
@@ -14,8 +14,8 @@ const targetChance, mostCandidates = 0.7, 100
 
 // An adviser chooses what to give a student next.
 type adviser struct {
-	chooser *policy.Chooser
-	request policy.Request
+	chooser *tutor.Chooser
+	request tutor.Request
 	items   *features.Vocabulary
 	// bySkill has the items that may be given, the most answered first.
 	bySkill map[features.ID][]features.ID
@@ -23,9 +23,9 @@ type adviser struct {
 
 func newAdviser(m *model.Model, wrongKeys map[string]bool, moment float64) *adviser {
 	e := m.Encoder
-	success, _ := policy.Find("success") // it is one of the table's
+	success, _ := tutor.FindPolicy("success") // it is one of the table's
 	a := &adviser{
-		chooser: policy.NewChooser(m), request: policy.Request{Policy: success, Top: 1, Target: targetChance, Time: moment},
+		chooser: tutor.NewChooser(m), request: tutor.Request{Policy: success, Top: 1, Target: targetChance, Time: moment},
 		items: e.Items, bySkill: map[features.ID][]features.ID{},
 	}
 	items := make([]features.ID, len(e.Items.Names))
@@ -42,7 +42,7 @@ func newAdviser(m *model.Model, wrongKeys map[string]bool, moment float64) *advi
 }
 
 // next returns an item of the student's weakest skill that has any, looking first at those on which they need help.
-func (a *adviser) next(s *student) (choice policy.Choice, skill features.ID, ok bool) {
+func (a *adviser) next(s *student) (choice tutor.Choice, skill features.ID, ok bool) {
 	for _, own := range slices.Concat(s.needs(), s.skills) {
 		offer := a.candidates(own.skill, s.answered)
 		if offer == nil {
@@ -50,7 +50,8 @@ func (a *adviser) next(s *student) (choice policy.Choice, skill features.ID, ok 
 		}
 		if offer != nil {
 			a.chooser.Offer(offer)
-			return a.chooser.Choose(s.state, a.request)[0], own.skill, true
+			advice, _ := a.chooser.Advise(s.state, a.request) // only a test can fail
+			return advice.Choices[0], own.skill, true
 		}
 	}
 	return choice, 0, false

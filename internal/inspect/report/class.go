@@ -8,8 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"mastery/internal/base/usertext"
 	"mastery/internal/features"
-	"mastery/internal/inspect/audit"
+	"mastery/internal/features/timeline"
 	"mastery/internal/model"
 )
 
@@ -107,7 +108,7 @@ func newClass(r *Run, labels *labeller, wrongKeys map[string]bool) *class {
 	skills := classSkills(students)
 	c.Needs, c.Skills = needsTable(students, labels, newAdviser(r.Model, wrongKeys, moment)), classSkillTable(skills, labels)
 	if most := min(gridSkills, gridCells/len(students)); len(skills) > most {
-		c.GridNote = fmt.Sprintf("These are the %d of %s that the most students have met.", most, counted(len(skills), "skill"))
+		c.GridNote = fmt.Sprintf("These are the %d of %s that the most students have met.", most, usertext.Count(len(skills), "skill"))
 		skills = skills[:most]
 	}
 	for block := range slices.Chunk(skills, blockSkills) {
@@ -132,16 +133,16 @@ func ignoresOutcomes(m *model.Model) bool {
 }
 
 func classScope(r *Run, students int, moment float64) string {
-	scope := fmt.Sprintf("The %s of %s", counted(students, "student"), r.source)
+	scope := fmt.Sprintf("The %s of %s", usertext.Count(students, "student"), r.source)
 	if r.chosen != nil {
-		scope = fmt.Sprintf("The %s named with --student", counted(students, "student"))
+		scope = fmt.Sprintf("The %s named with --student", usertext.Count(students, "student"))
 	} else if students < len(r.students) {
-		scope = fmt.Sprintf("%s of the %s of %s (those who answered last)", count(students), counted(len(r.students), "student"), r.source)
+		scope = fmt.Sprintf("%s of the %s of %s (those who answered last)", count(students), usertext.Count(len(r.students), "student"), r.source)
 	}
 	switch {
 	case math.IsNaN(moment) || r.log.Time == nil:
 		scope += ", as they stand after their last answers."
-	case audit.IsDate(moment):
+	case timeline.IsDate(moment):
 		scope += ", as they stand on " + date(moment) + "."
 	case math.IsNaN(r.Moment):
 		scope += ", as they stand at the time of the log's last answer."
@@ -179,7 +180,7 @@ func needsTable(students []*student, labels *labeller, adviser *adviser) *table 
 				next += "\nto practise " + labels.skillTitle(skill)
 			}
 		}
-		if s.Answers > 0 && !math.IsNaN(s.last) && audit.IsDate(s.last) {
+		if s.Answers > 0 && !math.IsNaN(s.last) && timeline.IsDate(s.last) {
 			last = date(s.last)
 		}
 		t.add(s.label, firstOf(lines, namedSkills, "\n"), next, chance, count(len(needs)), count(s.Answers), last)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"mastery/internal/base/usertext"
 	"mastery/internal/inspect/compare"
 	"mastery/internal/model/metrics"
 )
@@ -62,7 +63,7 @@ func compareRuns(parts []*runPart) (comparisons []*comparison, alone []string, e
 
 func newComparison(parts []*runPart) (*comparison, error) {
 	first := parts[0]
-	c := &comparison{Scope: counted(first.Result.Rows, "answer") + " by " + counted(first.Result.Students, "student")}
+	c := &comparison{Scope: usertext.Count(first.Result.Rows, "answer") + " by " + usertext.Count(first.Result.Students, "student")}
 	var sets []*compare.Set
 	byLearned := map[learned][]string{}
 	for _, part := range parts {

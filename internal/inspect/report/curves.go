@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"mastery/internal/base/usertext"
 	"mastery/internal/features"
 	"mastery/internal/model"
 	"mastery/internal/model/learn"
@@ -73,7 +74,7 @@ func newLearning(labels *labeller, practice *testcontext.Practice) *learning {
 		if curve := againstObserved(skill.ByTry, placeOfTries); curve != nil {
 			curve[0].Name, curve[1].Name = "", ""
 			l.Skills = append(l.Skills, &chart{
-				Title: labels.skillTitle(skill.Skill), Caption: counted(skill.Answers, "answer"), X: tries, Y: whole, Series: curve, Class: "small",
+				Title: labels.skillTitle(skill.Skill), Caption: usertext.Count(skill.Answers, "answer"), X: tries, Y: whole, Series: curve, Class: "small",
 			})
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"mastery/internal/base/usertext"
 	"mastery/internal/features"
 	"mastery/internal/model/learn"
 )
@@ -107,7 +108,7 @@ func newEmbeddingMap(tables []learn.Table, of features.Kind, all []subject, limi
 			dots.Points[i].Label = clip(withoutID(s.cells[0]), 14)
 		}
 	}
-	scope := fmt.Sprintf("Each dot is one of the %s", counted(len(subjects), string(of)))
+	scope := fmt.Sprintf("Each dot is one of the %s", usertext.Count(len(subjects), string(of)))
 	if len(subjects) < len(all) {
 		scope += " with the most answers"
 	}

@@ -5,10 +5,11 @@ import (
 	"math"
 	"slices"
 
+	"mastery/internal/base/usertext"
 	"mastery/internal/features"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model"
-	"mastery/internal/model/learn"
+	"mastery/internal/tutor"
 )
 
 // A heat map has at most heatRows of the weakest skills, and draws a whole history in heatColumns steps.
@@ -61,16 +62,16 @@ func (s *student) summary() string {
 	if s.Answers == 0 {
 		return "no answer so far"
 	}
-	summary := fmt.Sprintf("%s, %s correct, on %s", counted(s.Answers, "answer"), percent(s.Observed()), counted(len(s.skills), "skill"))
+	summary := fmt.Sprintf("%s, %s correct, on %s", usertext.Count(s.Answers, "answer"), percent(s.Observed()), usertext.Count(len(s.skills), "skill"))
 	if days := (s.last - s.first) / day; days >= 1 {
-		summary += ", over " + counted(int(math.Round(days)), "day")
+		summary += ", over " + usertext.Count(int(math.Round(days)), "day")
 	}
 	return summary
 }
 
 // replay fills the cells from the view of one student, who gave that many answers.
 func (p *studentPart) replay(m *model.Model, view *timeline.View, answers int) {
-	var state learn.Student
+	var state *tutor.Student
 	given, stride := 0, (answers+heatColumns-1)/heatColumns
 	addColumn := func(turn features.Turn) {
 		label := ""
@@ -79,16 +80,16 @@ func (p *studentPart) replay(m *model.Model, view *timeline.View, answers int) {
 		}
 		p.Columns = append(p.Columns, label)
 		for i := range p.Rows {
-			p.Rows[i].addCell(m.MasteryOf(&state, turn.User, turn.Time, p.Rows[i].skill))
+			p.Rows[i].addCell(state.MasteryOf(p.Rows[i].skill, turn.Time))
 		}
 	}
 	due := stride
 	for group := range m.Encoder.Bind(view.Log()).Groups(view) {
 		if group.First {
-			m.Start(&state, group.Turns[0].User)
+			state = tutor.New(m).StudentOf("", group)
 			addColumn(group.Turns[0])
 		}
-		m.Observe(&state, group.Observed)
+		state.ObserveIDs(group.Observed...)
 		for _, answer := range group.Observed {
 			p.mark(answer)
 		}

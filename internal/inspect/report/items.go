@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"mastery/internal/base/usertext"
 	"mastery/internal/features"
 	"mastery/internal/model"
 	"mastery/internal/model/learn"
@@ -91,7 +92,7 @@ func skillSubjects(r *Run, labels *labeller, items []subject) []subject {
 	for i := range skills {
 		s := &skills[i]
 		s.id = features.ID(i)
-		s.entry = entry{labels.skillTitle(s.id), counted(itemCounts[i], "item"), s.Chance / float64(s.training)}
+		s.entry = entry{labels.skillTitle(s.id), usertext.Count(itemCounts[i], "item"), s.Chance / float64(s.training)}
 		s.cells = [2]string{labels.skill(s.id), count(itemCounts[i])}
 	}
 	return slices.DeleteFunc(skills, func(s subject) bool { return s.training == 0 })
@@ -122,7 +123,7 @@ func newDifficulty(all []subject, noun, detailColumn string, scored bool) *diffi
 		}
 	}
 	subjects := slices.Concat(ranked, thin)
-	t := &table{Title: "All " + counted(len(all), noun), Filter: "Find " + noun + "s", Caption: "Select a heading to sort by it."}
+	t := &table{Title: "All " + usertext.Count(len(all), noun), Filter: "Find " + noun + "s", Caption: "Select a heading to sort by it."}
 	d := &difficulty{Table: t}
 	if len(ranked) < 2 {
 		ranked = slices.DeleteFunc(slices.SortedFunc(slices.Values(all), hardestFirst), func(s subject) bool { return s.training == 0 })

@@ -6,8 +6,8 @@ import (
 	"mastery/data"
 	"mastery/data/schema"
 	"mastery/internal/features/timeline"
-	"mastery/internal/inspect/audit"
 	"mastery/internal/training"
+	"mastery/internal/training/guard"
 )
 
 // learned is what a run can tell of whether it was trained on some answers.
@@ -37,7 +37,7 @@ func (r *Run) learnedOf(view *timeline.View) learned {
 	}
 	trained, asked := r.kept.Log.Select(fitted), view.Log().Select(slices.Sorted(view.Asked()))
 	asked.User.IDs = asKept(asked, trained)
-	if audit.Overlap(trained, asked) >= leastOverlap {
+	if guard.Overlap(trained, asked) >= leastOverlap {
 		return wasTrained
 	}
 	return noSign

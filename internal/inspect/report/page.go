@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"mastery/internal/base/usertext"
 	"mastery/internal/base/version"
 	"mastery/internal/features"
 	"mastery/internal/inspect/breakdown"
@@ -148,12 +149,12 @@ func privacy(parts []*runPart) (text string, isPersonal bool) {
 		return "This page identifies no student. Its figures are about items, skills, and all the students together.", false
 	}
 	return fmt.Sprintf("This page holds personal data: the %s and results of %s. Share it only with those who may see them, "+
-		"or make one without students with --no-students.", what, counted(len(distinct(ids)), "student")), true
+		"or make one without students with --no-students.", what, usertext.Count(len(distinct(ids)), "student")), true
 }
 
 // scope says what was scored.
 func (r *Run) scope(result *breakdown.Result) string {
-	text := fmt.Sprintf("Scored on %s: %s by %s.", r.source, counted(result.Rows, "answer"), counted(result.Students, "student"))
+	text := fmt.Sprintf("Scored on %s: %s by %s.", r.source, usertext.Count(result.Rows, "answer"), usertext.Count(result.Students, "student"))
 	if r.heldOut && r.result != nil {
 		text += map[string]string{
 			split.Strong: " These students were kept out of training.",
@@ -195,12 +196,12 @@ func (r *Run) notes() (notes []string) {
 func (r *Run) facts() (facts [][2]string) {
 	add := func(name, value string) { facts = append(facts, [2]string{name, value}) }
 	e := r.Model.Encoder
-	add("knows", counted(e.Items.Trained, "item")+", "+counted(e.Skills.Trained, "skill"))
+	add("knows", usertext.Count(e.Items.Trained, "item")+", "+usertext.Count(e.Skills.Trained, "skill"))
 	if result := r.result; result != nil {
 		add("split", result.Holdout.Kind)
 		add("answers", fmt.Sprintf("%s training, %s validation, %s test", count(result.Rows.Train), count(result.Rows.Valid), count(result.Rows.Test)))
 		add("AUC", fmt.Sprintf("%s training, %s validation, %s test", figure(result.Train.AUC), figure(result.Valid.AUC), figure(result.Test.AUC)))
-		add("trained", fmt.Sprintf("%s in %.1f s on %s, by version %s", counted(result.Epochs, "epoch"), result.Seconds, result.Device, result.Version))
+		add("trained", fmt.Sprintf("%s in %.1f s on %s, by version %s", usertext.Count(result.Epochs, "epoch"), result.Seconds, result.Device, result.Version))
 		if result.RefitEpochs > 0 {
 			add("final fit", "on the validation answers too")
 		}

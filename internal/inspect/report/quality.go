@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"mastery/internal/base/usertext"
 	"mastery/internal/inspect/breakdown"
 	"mastery/internal/model/metrics"
 )
@@ -92,7 +93,7 @@ func calibrationChart(answers []metrics.Answer) *chart {
 
 func observedPoint(x float64, t metrics.Tally) point {
 	return point{X: x, Y: t.Observed(), Bar: new([2]float64(t.Wilson())),
-		Tip: fmt.Sprintf("%s: %s correct, %s predicted", counted(t.Answers, "answer"), percent(t.Observed()), percent(t.Predicted()))}
+		Tip: fmt.Sprintf("%s: %s correct, %s predicted", usertext.Count(t.Answers, "answer"), percent(t.Observed()), percent(t.Predicted()))}
 }
 
 func rocChart(answers []metrics.Answer) *chart {
@@ -123,7 +124,7 @@ func coldStartChart(result *breakdown.Result) *chart {
 		if band.From == 0 {
 			names[i] = "0"
 		}
-		tip := fmt.Sprintf("after %s answers: AUC %s, accuracy %s, on %s", band.Name(), figure(band.AUC), figure(band.Accuracy), counted(band.Rows, "answer"))
+		tip := fmt.Sprintf("after %s answers: AUC %s, accuracy %s, on %s", band.Name(), figure(band.AUC), figure(band.Accuracy), usertext.Count(band.Rows, "answer"))
 		accuracy.Points = append(accuracy.Points, point{X: float64(i), Y: *band.Accuracy, Tip: tip})
 		if band.AUC != nil {
 			auc.Points = append(auc.Points, point{X: float64(i), Y: *band.AUC, Bar: (*[2]float64)(band.AUCInterval), Tip: tip})

@@ -14,7 +14,6 @@ import (
 	"mastery/data"
 	"mastery/data/schema"
 	"mastery/internal/features/timeline"
-	"mastery/internal/inspect/audit"
 	"mastery/internal/inspect/breakdown"
 	"mastery/internal/model"
 	"mastery/internal/training"
@@ -184,7 +183,7 @@ func (r *Run) LastTime() float64 {
 	if r.log == nil {
 		return math.NaN()
 	}
-	last, _ := audit.LastTime(r.log)
+	last, _ := timeline.LastTime(r.log)
 	return last
 }
 

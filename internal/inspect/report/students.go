@@ -10,9 +10,8 @@ import (
 	"mastery/internal/base/parallel"
 	"mastery/internal/features"
 	"mastery/internal/features/timeline"
-	"mastery/internal/model"
 	"mastery/internal/model/metrics"
-	"mastery/internal/teach/policy"
+	"mastery/internal/tutor"
 )
 
 // mostStudents is the size of the largest class that a page shows whole.
@@ -22,7 +21,7 @@ const mostStudents = 500
 type student struct {
 	code  int32
 	label string
-	state *policy.Student
+	state *tutor.Student
 	metrics.Tally
 	// skills has those that they have met, the weakest first.
 	skills   []standing
@@ -98,28 +97,27 @@ func historiesOf(log *data.Log, students []int32, moment float64) *timeline.View
 
 // followStudents replays the whole history of each student of the roster.
 func followStudents(r *Run, labels *labeller, moment float64) (students []*student) {
-	m, roster, byCode := r.Model, r.roster(), map[int32]*student{}
+	teacher, roster, byCode := tutor.New(r.Model), r.roster(), map[int32]*student{}
 	for _, code := range roster {
 		id := r.log.User.IDs.Names()[code]
-		byCode[code] = &student{code: code, label: labels.student(id), state: policy.NewStudent(m, id), answered: map[features.ID]bool{}}
+		byCode[code] = &student{code: code, label: labels.student(id), state: teacher.NewStudent(id), answered: map[features.ID]bool{}}
 		students = append(students, byCode[code])
 	}
 	view, threads := historiesOf(r.log, roster, moment), runtime.GOMAXPROCS(0)
-	logEncoder, shards := m.Encoder.Bind(view.Log()), view.Shards(threads)
+	logEncoder, shards := r.Model.Encoder.Bind(view.Log()), view.Shards(threads)
 	parallel.For(threads, len(shards), func(_, i int) {
 		var places map[features.ID]int
 		for group := range logEncoder.Groups(shards[i]) {
 			turn := group.Turns[0]
 			s := byCode[view.Log().User.Codes[turn.Row]]
 			if group.First {
-				s.state.User, s.first, places = turn.User, turn.Time, map[features.ID]int{}
-				m.Start(&s.state.Model, turn.User)
+				s.state, s.first, places = teacher.StudentOf(s.state.Name, group), turn.Time, map[features.ID]int{}
 			}
-			m.Observe(&s.state.Model, group.Observed)
+			s.state.ObserveIDs(group.Observed...)
 			s.count(group.Observed, places)
 		}
 	})
-	parallel.For(threads, len(students), func(_, i int) { students[i].assess(m, moment) })
+	parallel.For(threads, len(students), func(_, i int) { students[i].assess(moment) })
 	return students
 }
 
@@ -137,9 +135,9 @@ func (s *student) count(answers []features.Answer, places map[features.ID]int) {
 	}
 }
 
-func (s *student) assess(m *model.Model, moment float64) {
+func (s *student) assess(moment float64) {
 	for i := range s.skills {
-		s.skills[i].mastery = float64(m.MasteryOf(&s.state.Model, s.state.User, moment, s.skills[i].skill))
+		s.skills[i].mastery = float64(s.state.MasteryOf(s.skills[i].skill, moment))
 	}
 	slices.SortStableFunc(s.skills, func(a, b standing) int { return cmp.Compare(a.mastery, b.mastery) })
 }

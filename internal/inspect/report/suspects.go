@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 
+	"mastery/internal/base/usertext"
 	"mastery/internal/features"
 	"mastery/internal/inspect/itemcheck"
 )
@@ -33,7 +34,7 @@ func newSuspects(r *Run, labels *labeller) *suspects {
 	for _, f := range result.Findings {
 		id, option := r.log.Item.IDs.Names()[f.Item], ""
 		if f.Likely != nil {
-			option = fmt.Sprintf("%s, chosen by %s", clip(f.Likely.Name, longestName), counted(f.Likely.Students, "student"))
+			option = fmt.Sprintf("%s, chosen by %s", clip(f.Likely.Name, longestName), usertext.Count(f.Likely.Students, "student"))
 		}
 		s.wrongKeys[id] = f.WrongKey
 		t.add(labels.item(id), oddity(f), option, labels.skills(skillsOf[f.Item]), count(f.All.Answers),
@@ -63,7 +64,7 @@ func suspectsCaption(result itemcheck.Result, items int) string {
 		return fmt.Sprintf("No item was answered by %d students, so none can be judged.", itemcheck.FewestStudents)
 	}
 	scope := fmt.Sprintf("Of %s, %s had at least %d students and were judged, on %s.",
-		counted(items, "item"), count(result.Judged), itemcheck.FewestStudents, counted(result.Answers, "first answer"))
+		usertext.Count(items, "item"), count(result.Judged), itemcheck.FewestStudents, usertext.Count(result.Answers, "first answer"))
 	if result.Findings == nil {
 		return scope + " None of them looks as if its key were wrong."
 	}

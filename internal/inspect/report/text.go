@@ -4,25 +4,14 @@ import (
 	"fmt"
 	"math"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
+	"mastery/internal/base/usertext"
 	"mastery/internal/model/metrics"
 )
 
 // absent stands for a figure that is undefined.
 const absent = "–"
 
-var english = message.NewPrinter(language.English)
-
-func count(n int) string { return english.Sprint(n) }
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return count(n) + " " + noun
-}
+func count(n int) string { return usertext.Sprintf("%d", n) }
 
 func percent(share float64) string {
 	if math.IsNaN(share) {

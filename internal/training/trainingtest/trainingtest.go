@@ -82,9 +82,5 @@ func (job Job) input() (_ *training.Input, err error) {
 	if err != nil {
 		return nil, err
 	}
-	joined, err := training.Join(logs)
-	if err != nil {
-		return nil, err
-	}
-	return joined.Split(job.Split, job.Settings.Seed)
+	return training.Cut(logs, job.Split, job.Settings.Seed)
 }

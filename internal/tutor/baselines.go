@@ -1,0 +1,19 @@
+package tutor
+
+// Baselines returns the dumb rules that a teaching policy should beat. Only random is also a policy.
+func Baselines() []Policy {
+	return []Policy{{"random", rankRandomly}, {"constant", rankByConstant}, {"most-skills", rankBySkillCount}}
+}
+
+// rankByConstant is progress with its signal replaced by a constant.
+func rankByConstant(r *round) func(int) string {
+	drawFromZone(r, r.Top, func(int) float64 { return 1 })
+	return func(int) string { return "drawn from those within reach" }
+}
+
+func rankBySkillCount(r *round) func(int) string {
+	for i := range r.scores {
+		r.scores[i] = float64(len(r.questions[i].Skills)) + r.random.Float64()
+	}
+	return func(int) string { return "the items with the most skills come first" }
+}

@@ -1,0 +1,239 @@
+package tutor
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"mastery/internal/base/random"
+	"mastery/internal/features"
+	"mastery/internal/model"
+	"mastery/internal/model/learn"
+)
+
+// Choice is an item that a policy puts forward.
+type Choice struct {
+	// Place is the item's among those on offer.
+	Place  int
+	Item   string
+	P      float32
+	Reason string
+}
+
+// Chooser ranks the items on offer, for one goroutine at a time. It keeps its memory between students.
+type Chooser struct {
+	// Exposure is read where the curriculum limits it.
+	Exposure Exposure
+
+	model *model.Model
+	names []string
+	items []features.ID
+	rules rules
+	round round
+	// examiner is nil until Examiner has made one for the present offer and curriculum.
+	examiner *Examiner
+	// unknown is filled by Name.
+	unknown map[features.ID]string
+}
+
+// round is one choice for one student. Its slices have an element for each candidate.
+type round struct {
+	Request
+	model   *model.Model
+	student *Student
+	random  *rand.Rand
+
+	places    []int
+	questions []features.Question
+	// p is 0 until the candidate has been predicted, which is most of the cost of a choice.
+	p      []float32
+	scores []float64
+	// promises follows the model's skills instead, and is 0 until promiseOf has worked one out.
+	promises []float64
+	// imagined is the student after an answer that has not been given.
+	imagined learn.Student
+}
+
+// NewChooser returns a chooser with nothing on offer.
+func NewChooser(m *model.Model) *Chooser { return &Chooser{model: m} }
+
+// Clone returns a chooser for another goroutine, with the same offer and curriculum. They share the counts of exposure.
+func (c *Chooser) Clone() *Chooser {
+	clone := *c
+	clone.items, clone.round = slices.Clone(c.items), round{}
+	clone.examiner = nil
+	return &clone
+}
+
+// Offer sets the items to choose from, which the model need not know. Nil offers all that it knows.
+// An item named twice counts once.
+func (c *Chooser) Offer(names []string) {
+	known := c.model.Encoder.Items
+	c.items, c.examiner = c.items[:0], nil
+	if names == nil {
+		c.names = c.model.Encoder.ItemNames()
+		for id := range known.Names {
+			c.items = append(c.items, features.ID(id))
+		}
+		for _, name := range c.names[len(known.Names):] {
+			c.items = append(c.items, known.ID(name))
+		}
+		return
+	}
+	c.names = make([]string, 0, len(names))
+	offered := make(map[features.ID]bool, len(names))
+	for _, name := range names {
+		if id := known.ID(name); !offered[id] {
+			offered[id], c.names, c.items = true, append(c.names, name), append(c.items, id)
+		}
+	}
+}
+
+// Question returns the item at a place among those on offer, as it is put to a student.
+func (c *Chooser) Question(s *Student, place int, time float64) features.Question {
+	return c.model.Encoder.Question(s.User, c.items[place], time)
+}
+
+// Advice is what a student is to do next.
+type Advice struct {
+	// Choices has the best items, the best first. If there is none, WhyNone says why, for people.
+	Choices []Choice
+	WhyNone string
+	// Assessment is set where the request has a rule that stops a test.
+	Assessment *Assessment
+}
+
+// IsOver reports whether there is a test, and it has ended.
+func (a Advice) IsOver() bool { return a.Assessment != nil && a.Assessment.Verdict != Undecided }
+
+// Advise chooses a student's next items, unless their test is over. It gives them no answer.
+func (c *Chooser) Advise(s *Student, request Request) (advice Advice, err error) {
+	request.Time = s.moveTo(request.Time)
+	if request.Stop.IsSet() {
+		assessment, err := c.Assess(s, request)
+		if err != nil {
+			return Advice{}, err
+		}
+		advice.Assessment = &assessment
+	}
+	if advice.IsOver() {
+		advice.WhyNone = advice.Assessment.Reason
+		return advice, nil
+	}
+	advice.Choices = c.choose(s, request)
+	if advice.Choices == nil {
+		advice.WhyNone = c.gate(s, request).whyNone(c.items, c.names)
+	}
+	return advice, nil
+}
+
+// Assess measures a student's ability on the items on offer.
+func (c *Chooser) Assess(s *Student, request Request) (Assessment, error) {
+	examiner, err := c.Examiner()
+	if err != nil {
+		return Assessment{}, err
+	}
+	return examiner.Assess(s, request), nil
+}
+
+// choose returns the best items, the best first, or none.
+func (c *Chooser) choose(s *Student, request Request) []Choice {
+	r := c.begin(s, request)
+	if len(r.questions) == 0 {
+		return nil
+	}
+	reason := request.Policy.rank(r)
+	chosen := best(r.scores, request.Top)
+	r.predict(chosen)
+	var choices []Choice
+	for _, i := range chosen {
+		choices = append(choices, Choice{r.places[i], c.names[r.places[i]], r.p[i], reason(i)})
+	}
+	return choices
+}
+
+// begin lists the candidates.
+func (c *Chooser) begin(s *Student, request Request) *round {
+	r := &c.round
+	r.Request, r.model, r.student = request, c.model, s
+	r.random = random.Stream(request.Seed, s.Name, int(s.Knowledge.Total.Attempts))
+	r.places, r.questions = r.places[:0], r.questions[:0]
+	gate, narrows := c.gate(s, request), request.Unseen || c.rules.Narrows()
+	for place, item := range c.items {
+		question := c.Question(s, place, request.Time)
+		if !narrows || gate.obstacle(item, c.names[place], question.Skills) == noObstacle {
+			r.places, r.questions = append(r.places, place), append(r.questions, question)
+		}
+	}
+	n := len(r.questions)
+	r.p, r.scores = zeros(r.p, n), zeros(r.scores, n)
+	return r
+}
+
+// zeros reuses the memory of values.
+func zeros[T any](values []T, n int) []T { return append(values[:0], make([]T, n)...) }
+
+// predictAll fills in r.p, and returns it.
+func (r *round) predictAll() []float32 {
+	if len(r.p) > 0 {
+		r.model.Predictor.Predict(&r.student.Knowledge, r.questions, r.p)
+	}
+	return r.p
+}
+
+// predict fills in r.p for some candidates.
+func (r *round) predict(candidates []int) {
+	var missing []int
+	var questions []features.Question
+	for _, i := range candidates {
+		if r.p[i] == 0 {
+			missing, questions = append(missing, i), append(questions, r.questions[i])
+		}
+	}
+	if missing == nil {
+		return
+	}
+	p := make([]float32, len(missing))
+	r.model.Predictor.Predict(&r.student.Knowledge, questions, p)
+	for place, i := range missing {
+		r.p[i] = p[place]
+	}
+}
+
+// best returns the places of the n highest scores, the highest first and the earliest among equals.
+// It sorts only those that could still be among them.
+func best(scores []float64, n int) []int {
+	n = min(n, len(scores))
+	kept, cut := make([]int, 0, 2*n), false
+	prune := func() {
+		slices.SortFunc(kept, func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), a-b) })
+		kept, cut = kept[:n], true
+	}
+	for i, score := range scores {
+		if cut && score <= scores[kept[n-1]] {
+			continue
+		}
+		if kept = append(kept, i); len(kept) == 2*n {
+			prune()
+		}
+	}
+	prune()
+	return kept
+}
+
+// subject names what a candidate practises, for a reason.
+func (r *round) subject(candidate int) string {
+	e, skills := r.model.Encoder, r.questions[candidate].Skills
+	if len(skills) == 0 || e.SkillSource == features.FromItems {
+		return "this item"
+	}
+	names := make([]string, len(skills))
+	for i, skill := range skills {
+		names[i] = e.SkillName(skill)
+	}
+	if len(names) == 1 {
+		return "skill " + names[0]
+	}
+	return "skills " + strings.Join(names, " + ")
+}

@@ -1,0 +1,105 @@
+// Package tutor follows students with a model: it replays their answers, predicts, measures mastery, chooses what to
+// ask, assesses and schedules. The commands, the Go API, the server, the simulator and the report all call it.
+// It asks a model for nothing but predictions, so every policy works with every model.
+package tutor
+
+import (
+	"cmp"
+	"fmt"
+	"sync"
+	"time"
+
+	"mastery/internal/features/timeline"
+	"mastery/internal/model"
+)
+
+// Tutor teaches with one model. It is safe for concurrent use.
+type Tutor struct {
+	Model *model.Model
+
+	choosers    sync.Pool
+	fingerprint func() (string, error)
+}
+
+// New returns the tutor of a model.
+func New(m *model.Model) *Tutor {
+	t := &Tutor{Model: m, fingerprint: sync.OnceValues(m.Fingerprint)}
+	t.choosers.New = func() any { return NewChooser(m) }
+	return t
+}
+
+// Query says all that one call asks, for a caller that keeps no Chooser. Its fields are those of mastery.Request,
+// which documents them.
+type Query struct {
+	Policy string
+	Top    int
+	Items  []string
+	Unseen bool
+	Time   time.Time
+	Target float64
+	Seed   uint64
+
+	Skills        []string
+	Prerequisites map[string][]string
+	Mastered      float64
+	Cooldown      int
+	MaxExposure   float64
+	ClassSize     int
+	Exposure      map[string]int
+
+	Precision, CutScore float64
+	Confidence          float64
+
+	Threshold float64
+	By        string
+}
+
+// Next is Chooser.Advise for a query.
+func (s *Student) Next(q Query) (Advice, error) { return ask(s, q, (*Chooser).Advise) }
+
+// Assess is Chooser.Assess for a query.
+func (s *Student) Assess(q Query) (Assessment, error) { return ask(s, q, (*Chooser).Assess) }
+
+// Schedule is Chooser.Schedule for a query.
+func (s *Student) Schedule(q Query) ([]Review, error) {
+	plan, err := NewPlan(s.tutor.Model, q.By, q.Threshold)
+	if err != nil {
+		return nil, err
+	}
+	return ask(s, q, func(c *Chooser, s *Student, request Request) ([]Review, error) {
+		return c.Schedule(s, plan, request.Time)
+	})
+}
+
+// ask checks a query, and has a chooser answer it that has its items and follows its curriculum.
+func ask[T any](s *Student, q Query, answer func(*Chooser, *Student, Request) (T, error)) (none T, err error) {
+	request, err := q.request()
+	if err != nil {
+		return none, err
+	}
+	chooser := s.tutor.choosers.Get().(*Chooser)
+	defer s.tutor.choosers.Put(chooser)
+	chooser.Offer(q.Items)
+	chooser.Exposure = Exposure{Students: q.ClassSize, Given: q.Exposure}
+	err = chooser.Follow(Curriculum{q.Skills, q.Prerequisites, q.Mastered, q.Cooldown, q.MaxExposure})
+	if err != nil {
+		return none, err
+	}
+	return answer(chooser, s, request)
+}
+
+// request fills in the defaults, and checks the numbers.
+func (q *Query) request() (Request, error) {
+	policy, err := FindPolicy(cmp.Or(q.Policy, DefaultPolicy))
+	if err != nil {
+		return Request{}, err
+	}
+	if q.MaxExposure != 0 && q.ClassSize < 1 {
+		return Request{}, fmt.Errorf("MaxExposure is a share of ClassSize, which is %d; give the number of students", q.ClassSize)
+	}
+	request := Request{
+		Policy: policy, Top: cmp.Or(q.Top, 1), Time: timeline.Seconds(q.Time), Target: q.Target, Unseen: q.Unseen,
+		Seed: cmp.Or(q.Seed, 1), Stop: Stop{q.Precision, q.CutScore, q.Confidence},
+	}
+	return request, request.Validate()
+}
