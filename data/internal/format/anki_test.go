@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
+
+	"mastery/data/internal/filetest"
 )
 
 const (
@@ -34,12 +36,12 @@ func database(t *testing.T, statements string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "database")
 	db, err := sql.Open("sqlite", path)
-	must(t, err)
+	filetest.Must(t, err)
 	_, err = db.ExecContext(t.Context(), "PRAGMA synchronous = off;"+statements)
-	must(t, err)
-	must(t, db.Close())
+	filetest.Must(t, err)
+	filetest.Must(t, db.Close())
 	content, err := os.ReadFile(path)
-	must(t, err)
+	filetest.Must(t, err)
 	return string(content)
 }
 
@@ -47,19 +49,19 @@ func TestAnkiCollectionsAndPackages(t *testing.T) {
 	old, latest := database(t, ankiTables+ankiReviews+ankiOldDecks), database(t, ankiTables+ankiReviews+ankiNewDecks)
 	dummy := database(t, ankiTables+ankiOldDecks)
 	encoder, err := zstd.NewWriter(nil)
-	must(t, err)
+	filetest.Must(t, err)
 	packed := string(encoder.EncodeAll([]byte(latest), nil))
 	for name, content := range map[string]string{
 		"old schema": old, "new schema": latest,
-		"oldest package": zipped("collection.anki2", old, "media", "{}", "0", "\x89PNG"),
-		"older package":  zipped("collection.anki2", dummy, "collection.anki21", old, "media", "{}"),
-		"package":        zipped("meta", "\x08\x03", "collection.anki21b", packed, "collection.anki2", dummy, "media", ""),
+		"oldest package": filetest.Zipped("collection.anki2", old, "media", "{}", "0", "\x89PNG"),
+		"older package":  filetest.Zipped("collection.anki2", dummy, "collection.anki21", old, "media", "{}"),
+		"package":        filetest.Zipped("meta", "\x08\x03", "collection.anki21b", packed, "collection.anki2", dummy, "media", ""),
 	} {
 		t.Run(name, func(t *testing.T) {
-			path, spools := saved(t, content, nil), t.TempDir()
+			path, spools := filetest.Saved(t, content, nil), t.TempDir()
 			t.Setenv("TMPDIR", spools)
 			log, err := Read(path, Options{Discrete: []string{"note_id"}})
-			must(t, err)
+			filetest.Must(t, err)
 			wantRows(t, log, []string{"1 5 0 [French::Verbs, irregular] @1700000000 note_id=50",
 				"1 6 1 [French::Verbs, irregular] @1700000002 note_id=50", "1 7 1 [] @1700000004 note_id="})
 			beside, _ := os.ReadDir(filepath.Dir(path))
@@ -70,15 +72,15 @@ func TestAnkiCollectionsAndPackages(t *testing.T) {
 	}
 	for message, c := range map[string]struct {
 		content string
-		beside  files
+		beside  filetest.Files
 	}{
-		"with scheduling information": {content: zipped("collection.anki2", dummy)},
-		"close the program":           {old, files{"log.csv-wal": "changes"}},
+		"with scheduling information": {content: filetest.Zipped("collection.anki2", dummy)},
+		"close the program":           {old, filetest.Files{"log.csv-wal": "changes"}},
 		"damaged or cut short":        {content: old[:len(old)/2]},
 		"only Anki's are read":        {content: database(t, "CREATE TABLE t (a); CREATE VIEW revlog AS SELECT * FROM t")},
 	} {
-		_, err := Read(saved(t, c.content, c.beside), Options{})
-		wantError(t, err, "log.csv", message)
+		_, err := Read(filetest.Saved(t, c.content, c.beside), Options{})
+		filetest.WantError(t, err, "log.csv", message)
 	}
 }
 
@@ -94,20 +96,20 @@ func TestAnkiDataSet(t *testing.T) {
 		Deck int64 `parquet:"deck_id"`
 	}
 	reviews := parquetOf(t, review{0, 0, 1}, review{0, 1, 4})
-	folder := files{
+	folder := filetest.Files{
 		"revlogs/user_id=1/data.parquet": reviews, "cards/user_id=1/data.parquet": parquetOf(t, card{0, 0, 3}),
 		"revlogs/user_id=2/data.parquet": reviews, "cards/user_id=2/data.parquet": parquetOf(t, card{0, 0, 4}),
 		"revlogs/user_id=3/data.parquet": reviews,
 		"one/revlogs.parquet":            reviews, "one/cards.parquet": parquetOf(t, card{0, 0, 3}),
 		"bare/revlogs.parquet": reviews,
-	}.save(t)
+	}.Save(t)
 	first := []string{"1 0 0 [3] @0", "1 0 1 [3] @86400"}
 	for path, want := range map[string][]string{
 		"revlogs": append(first, "2 2:0 0 [2:4] @0", "2 2:0 1 [2:4] @86400", "3 3:0 0 [] @0", "3 3:0 1 [] @86400"),
 		"one":     first, "one/revlogs.parquet": first, "bare": {"1 0 0 @0", "1 0 1 @86400"},
 	} {
 		log, err := Read(filepath.Join(folder, path), Options{})
-		must(t, err)
+		filetest.Must(t, err)
 		wantRows(t, log, want)
 		if warned := strings.Contains(strings.Join(log.Warnings, ""), "no decks"); warned == strings.HasPrefix(path, "one") {
 			t.Errorf("%s has the warnings %q", path, log.Warnings)

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"mastery/data/schema"
+	"mastery/data/internal/filetest"
 )
 
 func TestAnUnusedColumnThatLooksLikeARoleIsNamed(t *testing.T) {
@@ -28,8 +28,8 @@ func TestAnUnusedColumnThatLooksLikeARoleIsNamed(t *testing.T) {
 	} {
 		wantWarning(t, mustRead(t, content, Options{}).Warnings, warning)
 	}
-	_, err := Read(saved(t, "user,lexeme_id,correct,seen,delta\na,w,1,1,5\n", nil), Options{})
-	if wantError(t, err, "--item-column lexeme_id"); strings.Contains(err.Error(), "wide") {
+	_, err := Read(filetest.Saved(t, "user,lexeme_id,correct,seen,delta\na,w,1,1,5\n", nil), Options{})
+	if filetest.WantError(t, err, "--item-column lexeme_id"); strings.Contains(err.Error(), "wide") {
 		t.Errorf("the wide format is advised: %v", err)
 	}
 }
@@ -53,7 +53,7 @@ func TestAFlagThatDoesNothingGetsAWarningUnlessAModelCarriesIt(t *testing.T) {
 		{"--user-column", slamTrain, Options{UserColumn: "who"}},
 	} {
 		wantWarning(t, mustRead(t, c.content, c.options).Warnings, c.flag)
-		stored := schema.Options(c.options)
+		stored := c.options
 		c.options.Stored = &stored
 		wantWarning(t, mustRead(t, c.content, c.options).Warnings, "")
 	}
@@ -116,16 +116,16 @@ func TestAWideTablesStrayCellsAreNamed(t *testing.T) {
 		"a,1,M,0\nb,M,0,M\nc,0,1,1\n":      "--no-response",
 		"Points Possible,1,1,1\nb,1,0,0\n": "line 2: this looks like a row of totals",
 	} {
-		_, err := Read(saved(t, "id,Q1,Q2,Q3\n"+rows, nil), Options{})
-		wantError(t, err, message)
+		_, err := Read(filetest.Saved(t, "id,Q1,Q2,Q3\n"+rows, nil), Options{})
+		filetest.WantError(t, err, message)
 	}
 }
 
-func TestSkillsThatDifferOnlyInSpacesGetAWarning(t *testing.T) {
-	for other, warning := range map[string]string{
-		"long\u00a0division": "only in their spaces", "long  division": "only in their spaces", "short\u00a0division": "",
-	} {
-		wantWarning(t, mustRead(t, "user,item,correct,skill\na,q,1,long division\na,r,0,"+other+"\n", Options{}).Warnings, warning)
+func TestStraySpacesMakeNoNewSkill(t *testing.T) {
+	for _, other := range []string{"long\u00a0division", "long  division", "\u200blong division\u200b", "long\tdivision"} {
+		log := mustRead(t, "user,item,correct,skill\na,q,1,long division\na,r,0,"+other+"\n", Options{})
+		wantRows(t, log, []string{"a q 1 [long division]", "a r 0 [long division]"})
+		wantWarning(t, log.Warnings, "")
 	}
 }
 
@@ -171,7 +171,7 @@ func TestTheSeparatorOfOneFileServesTheNext(t *testing.T) {
 	wantWarning(t, mustRead(t, header+next, Options{}).Warnings, "--skill-separator none")
 	for _, first := range []string{"Mean, median;Sums", "['Mean, median', 'Sums']"} {
 		settled := mustRead(t, header+"a\tq\t1\t"+first+"\n", Options{}).Settled
-		wantRows(t, mustRead(t, header+next, Options(settled)), []string{"a q 1 [Mean, median]"})
+		wantRows(t, mustRead(t, header+next, settled), []string{"a q 1 [Mean, median]"})
 	}
 }
 

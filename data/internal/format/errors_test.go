@@ -5,6 +5,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"mastery/data/internal/filetest"
+	"mastery/data/internal/ids"
+	"mastery/data/internal/parse"
 )
 
 const shortHeader = "user,item,correct\n"
@@ -27,7 +31,7 @@ func TestAmbiguousFilesNameTheFlagThatSettlesThem(t *testing.T) {
 			Options{CorrectColumn: "score"}, "1 1 0"},
 		{"two students", "user,student,item,correct\n1,2,1,1\n", []string{`"user", "student"`, "--user-column"},
 			Options{IgnoreColumns: []string{"user"}}, "2 1 1"},
-		{"no student", "item,correct\n5,1\n", []string{"--user-column"}, Options{UserColumn: None}, "1 5 1"},
+		{"no student", "item,correct\n5,1\n", []string{"--user-column"}, Options{UserColumn: parse.None}, "1 5 1"},
 		{"two skill models", twoModels, []string{`"A", "B"`, "--kc"}, Options{KC: "KC(B)"}, "s p / 1 1 [b]"},
 		{"Latin-1", shortHeader + "Zo\xeb,1,1\n", []string{"line 2", "not UTF-8", "--encoding"},
 			Options{Encoding: "latin1"}, "Zoë 1 1"},
@@ -35,8 +39,8 @@ func TestAmbiguousFilesNameTheFlagThatSettlesThem(t *testing.T) {
 			Options{TimeUnit: "s"}, "1 5 1 @1.5"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			_, err := Read(saved(t, c.content, nil), Options{})
-			wantError(t, err, append(c.message, "log.csv")...)
+			_, err := Read(filetest.Saved(t, c.content, nil), Options{})
+			filetest.WantError(t, err, append(c.message, "log.csv")...)
 			wantRows(t, mustRead(t, c.content, c.settled), []string{c.want})
 		})
 	}
@@ -71,10 +75,10 @@ var badCases = []struct {
 	{"infinite", "user,item,correct,x\n1,1,1,inf\n", Options{Continuous: []string{"x"}}, []string{"line 2", `"inf"`}},
 	{"binary", "\x00\x01\x02", Options{}, []string{"NUL bytes"}},
 	{"old workbook", "\xd0\xcf\x11\xe0\xa1\xb1", Options{}, []string{".xlsx"}},
-	{"cut gzip", gzipped(cleanTable)[:60], Options{}, []string{"cut short"}},
-	{"cut zip", zipped("a.csv", cleanTable)[:60], Options{}, []string{"cut short"}},
+	{"cut gzip", filetest.Gzipped(cleanTable)[:60], Options{}, []string{"cut short"}},
+	{"cut zip", filetest.Zipped("a.csv", cleanTable)[:60], Options{}, []string{"cut short"}},
 	{"cut Parquet", "PAR1\x15\x04\x15 and no footer", Options{}, []string{"cut short"}},
-	{"two in a zip", zipped("a.csv", cleanTable, "b.csv", cleanTable), Options{}, []string{`"a.csv", "b.csv"`}},
+	{"two in a zip", filetest.Zipped("a.csv", cleanTable, "b.csv", cleanTable), Options{}, []string{`"a.csv", "b.csv"`}},
 	{"one order_id, two outcomes", "order_id,user_id,problem_id,correct\n1,1,1,1\n1,1,1,0\n", Options{},
 		[]string{"line 3", "--format table"}},
 	{"unknown skill model", dataShopExport, Options{KC: "Fine"}, []string{`"Fine"`, `"Default", "Coarse"`}},
@@ -96,22 +100,22 @@ var badCases = []struct {
 func TestBadFiles(t *testing.T) {
 	for _, c := range badCases {
 		t.Run(c.name, func(t *testing.T) {
-			_, err := Read(saved(t, c.content, nil), c.options)
-			wantError(t, err, append([]string{"log.csv"}, c.message...)...)
+			_, err := Read(filetest.Saved(t, c.content, nil), c.options)
+			filetest.WantError(t, err, append([]string{"log.csv"}, c.message...)...)
 		})
 	}
 }
 
 func TestBadPathsAndOptions(t *testing.T) {
 	_, err := Read(filepath.Join(t.TempDir(), "gone.csv"), Options{})
-	wantError(t, err, "gone.csv", "no such file")
-	_, err = Read(saved(t, slamTest, files{"log.csv.key": "sessionA0101 0\n"}), Options{})
-	wantError(t, err, "line 4", "no label", "sessionA0102")
+	filetest.WantError(t, err, "gone.csv", "no such file")
+	_, err = Read(filetest.Saved(t, slamTest, filetest.Files{"log.csv.key": "sessionA0101 0\n"}), Options{})
+	filetest.WantError(t, err, "line 4", "no label", "sessionA0102")
 	for message, options := range map[string]Options{
 		"table, wide": {Format: "csv"}, "dmy, mdy": {DateOrder: "ydm"}, "Europe/Paris": {TimeZone: "CST"}, "s, ms": {TimeUnit: "h"}, "latin1": {Encoding: "ebcdic"},
 	} {
-		_, err = Read(saved(t, cleanTable, nil), options)
-		wantError(t, err, message)
+		_, err = Read(filetest.Saved(t, cleanTable, nil), options)
+		filetest.WantError(t, err, message)
 	}
 }
 
@@ -134,10 +138,10 @@ func TestLimits(t *testing.T) {
 	for _, c := range []struct {
 		file  func(size int) string
 		limit int
-	}{{withSkills, maxSetSize}, {withID, maxIDLength}, {withRepeats, maxSetSize}} {
+	}{{withSkills, ids.MaxSetSize}, {withID, ids.MaxLength}, {withRepeats, ids.MaxSetSize}} {
 		mustRead(t, c.file(c.limit), Options{})
-		_, err := Read(saved(t, c.file(c.limit+1), nil), Options{})
-		wantError(t, err, "log.csv", "limit")
+		_, err := Read(filetest.Saved(t, c.file(c.limit+1), nil), Options{})
+		filetest.WantError(t, err, "log.csv", "limit")
 	}
-	wantError(t, checkID([]byte("a"), maxIDs), "limit", "distinct ids")
+	filetest.WantError(t, ids.Check([]byte("a"), ids.MaxDistinct), "limit", "distinct ids")
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"mastery/data/internal/filetest"
 )
 
 const (
@@ -122,7 +124,7 @@ var exportCases = []formatCase{
 		want: []string{"1 0 0 [4] @0", "1 0 1 [4] @172800"}},
 
 	{name: "the contents zip", format: "ednet", content: edNetStudentLog,
-		beside: files{"EdNet-Contents.zip": zipped("contents/lectures.csv", "lecture_id\nl1\n", "contents/questions.csv", edNetQuestions)},
+		beside: filetest.Files{"EdNet-Contents.zip": filetest.Zipped("contents/lectures.csv", "lecture_id\nl1\n", "contents/questions.csv", edNetQuestions)},
 		want:   []string{"1 q1 1 [1|2] @1500000000.5", "1 q2 0 [2] @1500000060", "1 q3 1 [] @1500000060 +"}},
 
 	{name: "JSON Lines", format: "table", content: `{"user":{"id":7},"item":"a","skills":["x","y"],"correct":true}` + "\n" +
@@ -152,8 +154,8 @@ func TestExportsThatCannotBeRead(t *testing.T) {
 		{"user,item,correct,\n1,ann,a,1\n2,ann,b,0\n", Options{}, "move the header one cell to the right"},
 		{newCanvasHead + "Ann,5,s5,,71,choice,a,3,Graded,72,choice,b,0,Graded,4\n", Options{}, "differ in worth"},
 	} {
-		_, err := Read(saved(t, c.content, nil), c.options)
-		wantError(t, err, "log.csv", c.message)
+		_, err := Read(filetest.Saved(t, c.content, nil), c.options)
+		filetest.WantError(t, err, "log.csv", c.message)
 	}
 }
 
@@ -171,8 +173,8 @@ func TestMoodleNeedsNoColumnOfTotals(t *testing.T) {
 
 func TestMoodleQuizzesKeepTheirQuestionsApart(t *testing.T) {
 	quiz := moodleHead + "Q. 1 /1.00\n" + moodleAnn + "1.00\n"
-	folder := files{"week1.csv": quiz, "week2.csv": strings.ReplaceAll(quiz, "12:02", "12:09")}.save(t)
+	folder := filetest.Files{"week1.csv": quiz, "week2.csv": strings.ReplaceAll(quiz, "12:02", "12:09")}.Save(t)
 	log, err := ReadAll([]string{filepath.Join(folder, "week1.csv"), filepath.Join(folder, "week2.csv")}, Options{})
-	must(t, err)
+	filetest.Must(t, err)
 	wantRows(t, log, []string{"a@x.org week1: Q. 1 1 @120", "a@x.org week2: Q. 1 1 @540"})
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"mastery/data/internal/filetest"
 )
 
 const (
@@ -42,7 +44,7 @@ var slamSides = Options{Discrete: []string{"countries", "exercise_index"}, Conti
 
 type formatCase struct {
 	name, format, content string
-	beside                files
+	beside                filetest.Files
 	options               Options
 	want                  []string
 	changes               []Change
@@ -137,7 +139,7 @@ var generalCases = []formatCase{
 		want: []string{"ab+/ el 1 @43200 exercise_index=01 countries=BE|FR time=NaN",
 			"ab+/ gato 0 @43200 + exercise_index=01 countries=BE|FR time=NaN",
 			"cd el 1 @172800 exercise_index=03 countries=US time=12"}},
-	{name: "test with its key", format: "slam", content: slamTest, beside: files{"log.csv.key": slamKey}, options: slamSides,
+	{name: "test with its key", format: "slam", content: slamTest, beside: filetest.Files{"log.csv.key": slamKey}, options: slamSides,
 		want: []string{"ab+/ el 1 @43200 ! exercise_index=01 countries=BE|FR time=NaN",
 			"ab+/ gato 0 @43200 + ! exercise_index=01 countries=BE|FR time=NaN",
 			"cd el 1 @172800 ! exercise_index=03 countries=US time=12"}},
@@ -161,13 +163,13 @@ var generalCases = []formatCase{
 		want:    []string{"1 5 0 @1700000000", "1 5 1 @1700000002"},
 		changes: []Change{{Rows: 1, Reason: "dropped: rescheduled, not reviewed"}}},
 
-	{name: "one student", format: "ednet", content: edNetStudentLog, beside: files{"questions.csv": edNetQuestions},
+	{name: "one student", format: "ednet", content: edNetStudentLog, beside: filetest.Files{"questions.csv": edNetQuestions},
 		want: []string{"1 q1 1 [1|2] @1500000000.5", "1 q2 0 [2] @1500000060", "1 q3 1 [] @1500000060 +"}},
-	{name: "bundles and lectures", format: "riiid", beside: files{"questions.csv": riiidQuestions},
+	{name: "bundles and lectures", format: "riiid", beside: filetest.Files{"questions.csv": riiidQuestions},
 		content: riiidHeader + "0,0,1,5,0,0,3,1\n1,1500,1,6,0,1,2,1\n2,1500,1,7,0,1,0,0\n3,9000,1,5,1,2,-1,-1\n4,0,2,6,0,1,0,0\n",
 		want:    []string{"1 5 1 [51|131] @0", "1 6 1 [131] @1.5", "1 7 0 [] @1.5 +", "2 6 0 [131] @0"},
 		changes: []Change{{Rows: 1, Reason: "dropped: a lecture"}}},
-	{name: "floats", format: "riiid", beside: files{"questions.csv": riiidQuestions},
+	{name: "floats", format: "riiid", beside: filetest.Files{"questions.csv": riiidQuestions},
 		content: riiidHeader + "0.0,2000.0,1.0,6.0,0.0,0.0,3.0,1.0\n", want: []string{"1 6 1 [131] @2"}},
 }
 
@@ -180,12 +182,12 @@ func TestFormats(t *testing.T) {
 				content string
 				options Options
 			}{
-				{c.content, c.options}, {c.content, forced}, {gzipped(c.content), c.options},
-				{zipped("README.txt", "Hello", "inner/answers", c.content, "__MACOSX/._answers", "x"), c.options},
+				{c.content, c.options}, {c.content, forced}, {filetest.Gzipped(c.content), c.options},
+				{filetest.Zipped("README.txt", "Hello", "inner/answers", c.content, "__MACOSX/._answers", "x"), c.options},
 				{strings.ReplaceAll(c.content, "\n", "\r\n"), c.options},
 			} {
-				log, err := Read(saved(t, way.content, c.beside), way.options)
-				must(t, err)
+				log, err := Read(filetest.Saved(t, way.content, c.beside), way.options)
+				filetest.Must(t, err)
 				wantRows(t, log, c.want)
 				if log.Format != c.format || !slices.Equal(log.Changes, c.changes) {
 					t.Errorf("read as %s with the changes %v, want %v", log.Format, log.Changes, c.changes)
@@ -213,14 +215,14 @@ func TestEveryFormatHasACase(t *testing.T) {
 func TestEdNetAsItIsDistributed(t *testing.T) {
 	header, _, _ := strings.Cut(edNetStudentLog, "\n")
 	second := header + "\n1500000099000,2,q2,a,1000\n"
-	folder := files{
+	folder := filetest.Files{
 		"KT1/u1.csv": edNetStudentLog, "KT1/u20.csv": second, "contents/questions.csv": edNetQuestions,
-		"KT1.zip": zipped("KT1/u1.csv", edNetStudentLog, "KT1/u20.csv", second),
-	}.save(t)
+		"KT1.zip": filetest.Zipped("KT1/u1.csv", edNetStudentLog, "KT1/u20.csv", second),
+	}.Save(t)
 	for _, name := range []string{"KT1", "KT1.zip"} {
 		var read, size int64
 		log, err := Read(filepath.Join(folder, name), Options{Progress: func(r, s int64) { read, size = r, s }})
-		must(t, err)
+		filetest.Must(t, err)
 		wantRows(t, log, []string{"u1 q1 1 [1|2] @1500000000.5", "u1 q2 0 [2] @1500000060", "u1 q3 1 [] @1500000060 +",
 			"u20 q2 1 [2] @1500000099"})
 		if read == 0 || read != size {
@@ -230,15 +232,15 @@ func TestEdNetAsItIsDistributed(t *testing.T) {
 }
 
 func TestStandardInput(t *testing.T) {
-	for _, content := range []string{cleanTable, gzipped(cleanTable), zipped("log.csv", cleanTable)} {
+	for _, content := range []string{cleanTable, filetest.Gzipped(cleanTable), filetest.Zipped("log.csv", cleanTable)} {
 		reader, writer, err := os.Pipe()
-		must(t, err)
+		filetest.Must(t, err)
 		go func() { _, _ = writer.WriteString(content); _ = writer.Close() }()
 		stdin := os.Stdin
 		os.Stdin = reader
 		log, err := Read("-", Options{})
 		os.Stdin, _ = stdin, reader.Close()
-		must(t, err)
+		filetest.Must(t, err)
 		wantRows(t, log, cleanRows)
 	}
 }

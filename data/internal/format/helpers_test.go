@@ -1,75 +1,21 @@
 package format
 
 import (
-	"archive/zip"
-	"bytes"
-	"compress/gzip"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"mastery/data/internal/filetest"
+	"mastery/data/schema"
 )
-
-// files maps names to contents.
-type files map[string]string
-
-// save writes the files into a new folder, and returns it.
-func (f files) save(t testing.TB) string {
-	t.Helper()
-	folder := t.TempDir()
-	for name, content := range f {
-		path := filepath.Join(folder, name)
-		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		must(t, os.WriteFile(path, []byte(content), 0o600))
-	}
-	return folder
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// saved returns the path of a file named log.csv, with others beside it.
-func saved(t testing.TB, content string, beside files) string {
-	t.Helper()
-	all := files{"log.csv": content}
-	for name, content := range beside {
-		all[name] = content
-	}
-	return filepath.Join(all.save(t), "log.csv")
-}
 
 func mustRead(t testing.TB, content string, options Options) *Log {
 	t.Helper()
-	log, err := Read(saved(t, content, nil), options)
-	must(t, err)
+	log, err := Read(filetest.Saved(t, content, nil), options)
+	filetest.Must(t, err)
 	return log
-}
-
-func gzipped(content string) string {
-	var packed bytes.Buffer
-	writer := gzip.NewWriter(&packed)
-	_, _ = writer.Write([]byte(content))
-	_ = writer.Close()
-	return packed.String()
-}
-
-// zipped takes names and contents in turn.
-func zipped(members ...string) string {
-	var packed bytes.Buffer
-	writer := zip.NewWriter(&packed)
-	for member := range slices.Chunk(members, 2) {
-		file, _ := writer.Create(member[0])
-		_, _ = file.Write([]byte(member[1]))
-	}
-	_ = writer.Close()
-	return packed.String()
 }
 
 // spell writes each row as "student item outcome", then what it has of [skills], @time, #rank,
@@ -115,18 +61,6 @@ func wantRows(t testing.TB, log *Log, want []string) {
 	}
 }
 
-func wantError(t testing.TB, err error, parts ...string) {
-	t.Helper()
-	if err == nil {
-		t.Fatalf("there is no error, want one with %q", parts)
-	}
-	for _, part := range parts {
-		if !strings.Contains(err.Error(), part) {
-			t.Errorf("the error lacks %q: %v", part, err)
-		}
-	}
-}
-
 // checkShape checks what the users of a Log rely on.
 func checkShape(t testing.TB, log *Log) {
 	t.Helper()
@@ -136,7 +70,7 @@ func checkShape(t testing.TB, log *Log) {
 			lengths = append(lengths, optional)
 		}
 	}
-	for _, side := range append([]*SetColumn{log.Skills}, log.Discrete...) {
+	for _, side := range append([]*schema.SetColumn{log.Skills}, log.Discrete...) {
 		if side != nil {
 			lengths = append(lengths, len(side.Codes))
 		}
@@ -159,3 +93,13 @@ func checkShape(t testing.TB, log *Log) {
 		}
 	}
 }
+
+// Read reads the log at one path.
+func Read(path string, options Options) (*Log, error) { return ReadAll([]string{path}, options) }
+
+// These are short names for the types that most tests spell.
+type (
+	Log     = schema.Log
+	Options = schema.Options
+	Change  = schema.Change
+)

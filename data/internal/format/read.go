@@ -1,43 +1,56 @@
 package format
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
+	"mastery/data/internal/build"
+	"mastery/data/internal/format/anki"
+	"mastery/data/internal/format/ednet"
 	"mastery/data/internal/table"
 	"mastery/data/schema"
 )
 
-// Read reads one log.
-func Read(path string, options Options) (*Log, error) { return ReadAll([]string{path}, options) }
-
 // ReadAll reads the files of one log. They fill the same columns, so the result is that of one long file.
-func ReadAll(paths []string, options Options) (*Log, error) {
+func ReadAll(paths []string, o schema.Options) (*schema.Log, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("there is no log to read")
 	}
-	if err := options.Validate(); err != nil {
+	if err := Validate(o); err != nil {
 		return nil, err
 	}
-	return newBuilder(sourceOf(paths), options).readAll(paths)
-}
-
-func (b *builder) readAll(paths []string) (*Log, error) {
-	b.severalPaths = len(paths) > 1
+	b := build.New(sourceOf(paths), o)
+	b.SeveralPaths = len(paths) > 1
+	opening := table.Options{Encoding: o.Encoding, Sheet: o.Sheet, Progress: o.Progress, Choose: chooseMembers}
 	for i, path := range paths {
 		if slices.Contains(paths[:i], path) {
-			b.warn("%s is given twice, so its rows are too; give it once", path)
+			b.Warn("%s is given twice, so its rows are too; give it once", path)
 		}
-		b.path = path
-		if err := table.Walk(path, b.options.fileOptions(), b.readFile); err != nil {
+		b.Path = path
+		if err := table.Walk(path, opening, func(file *table.File) error { return readFile(b, file) }); err != nil {
 			return nil, err
 		}
 	}
-	return b.finish()
+	return b.Finish()
+}
+
+// readFile recognises the format of a file, and adds its answers to the log.
+func readFile(b *build.Builder, file *table.File) error {
+	name := b.Options.Format
+	// A folder or an archive may hold EdNet's file for each student, or the parts of a Parquet data set.
+	if len(file.Members) > 1 && ednet.IsStudentFile(file.Name) {
+		name = ednet.Format.Name
+	} else if err := file.Alone(); err != nil && !file.IsParquet() {
+		return err
+	}
+	in := &build.Input{File: file, Options: b.Options}
+	chosen := chooseFormat(name, in)
+	if in.Err != nil {
+		return in.Err
+	}
+	return b.ReadFile(in, chosen)
 }
 
 // sourceOf names the files of a log for messages.
@@ -52,60 +65,10 @@ func sourceOf(paths []string) string {
 	return strings.Join(names, " and ")
 }
 
-// readFile adds the rows of a file to the log.
-func (b *builder) readFile(file *table.File) error {
-	// A folder or an archive may hold the parts of a Parquet data set, or EdNet's file for each student.
-	if !file.IsParquet() && !isEdNetStudent(file.Name) {
-		if err := file.Alone(); err != nil {
-			return err
-		}
+// chooseMembers picks the files that hold the log from those of an archive or a folder.
+func chooseMembers(names []string) []string {
+	if slices.ContainsFunc(names, ednet.IsStudentFile) {
+		return slices.DeleteFunc(names, func(name string) bool { return !ednet.IsStudentFile(name) })
 	}
-	in := &input{File: file, options: b.options}
-	if len(file.Members) > 1 && isEdNetStudent(file.Name) {
-		in.options.Format = formatEdNet
-	}
-	chosen := chooseFormat(in)
-	if in.err != nil {
-		return in.err
-	}
-	rows := b.log.Len()
-	if rows == 0 {
-		b.firstFile, b.format, b.log.Format = file.Name, chosen, chosen.name
-	} else if chosen.name != b.log.Format {
-		return fmt.Errorf("%s has the format %s and %s has %s; give files of one format",
-			b.firstFile, b.log.Format, file.Name, chosen.name)
-	}
-	b.files++
-	b.clock.sizes.where, b.grader.where = in.place, in.place
-	if !isHomeMade(chosen.name) {
-		b.grader.correct, b.grader.noResponse = nil, nil
-	}
-	b.usage.record(in)
-	if err := chosen.read(b, in); err != nil {
-		return err
-	}
-	return b.checkAlike(file.Name)
-}
-
-// checkAlike returns an error if the last file has a column that those before it lack, or lacks one of theirs.
-func (b *builder) checkAlike(name string) error {
-	lengths := map[string]int{
-		"items": len(b.item.codes), "skills": len(b.skills.codes), "times": len(b.clock.times),
-		"an order": len(b.log.Rank), "folds": len(b.log.Fold), "labels from a key": len(b.log.Withheld),
-	}
-	for _, what := range slices.Sorted(maps.Keys(lengths)) {
-		if lengths[what] != 0 && lengths[what] != b.log.Len() {
-			return fmt.Errorf("only one of %s and %s has %s; give files with the same columns, "+
-				"or hide the odd one with --ignore-columns", b.firstFile, name, what)
-		}
-	}
-	return nil
-}
-
-// settled returns the options with what reading has found out, and without those that belong to one reading.
-func (b *builder) settled() schema.Options {
-	o := schema.Options(b.options)
-	o.OutcomeOptional, o.Folds, o.MaxBytes, o.Progress, o.Stored = false, false, 0, nil, nil
-	o.SkillSeparator = cmp.Or(o.SkillSeparator, b.foundSeparator)
-	return o
+	return table.MembersNamed(append(slices.Clip(anki.CollectionNames), "revlogs.parquet")...)(names)
 }

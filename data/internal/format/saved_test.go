@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
+	"mastery/data/internal/filetest"
 	"mastery/internal/base/peertest"
 )
 
@@ -125,16 +126,16 @@ book.save("mac.xlsx")
 `
 
 func TestFilesThatPandasWrites(t *testing.T) {
-	folder := files{"clean.csv": cleanTable}.save(t)
+	folder := filetest.Files{"clean.csv": cleanTable}.Save(t)
 	peertest.Python(t, writeWithPandas, folder)
 	paths, err := filepath.Glob(filepath.Join(folder, "*"))
-	if must(t, err); len(paths) != 17 {
+	if filetest.Must(t, err); len(paths) != 17 {
 		t.Fatalf("pandas wrote %v", paths)
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			log, err := Read(path, Options{})
-			must(t, err)
+			filetest.Must(t, err)
 			wantRows(t, log, cleanRows)
 		})
 	}

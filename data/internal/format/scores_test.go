@@ -4,7 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"mastery/data/schema"
+	"mastery/data/internal/filetest"
+	"mastery/data/internal/parse"
 )
 
 func scoresTable(cells string) string {
@@ -41,8 +42,8 @@ func TestTheAdvisedFlagGivesTheRightOutcomes(t *testing.T) {
 		{"50% 70%", "--pass-mark", Options{PassMark: 0.6}, "01"},
 	} {
 		t.Run(c.cells, func(t *testing.T) {
-			_, err := Read(saved(t, scoresTable(c.cells), nil), Options{})
-			if wantError(t, err, c.advice, "log.csv, line"); c.advice != "--pass-mark" && strings.Contains(err.Error(), "--pass-mark") {
+			_, err := Read(filetest.Saved(t, scoresTable(c.cells), nil), Options{})
+			if filetest.WantError(t, err, c.advice, "log.csv, line"); c.advice != "--pass-mark" && strings.Contains(err.Error(), "--pass-mark") {
 				t.Errorf("a pass mark is advised: %v", err)
 			}
 			log := mustRead(t, scoresTable(c.cells), c.options)
@@ -55,16 +56,13 @@ func TestTheAdvisedFlagGivesTheRightOutcomes(t *testing.T) {
 
 func TestAPassMarkDoesNotGradeCodes(t *testing.T) {
 	content := scoresTable("1 0 -1")
-	_, err := Read(saved(t, content, nil), Options{PassMark: 1})
-	wantError(t, err, "line 4", "--no-response=-1")
-	for warning, options := range map[string]Options{
-		"": {PassMark: 1, NoResponse: []string{None}}, "--no-response": {PassMark: 1, Stored: &schema.Options{PassMark: 1}},
-	} {
-		log := mustRead(t, content, options)
-		if wantWarning(t, log.Warnings, warning); spellOutcomes(log) != "100" {
-			t.Errorf("got %s", spellOutcomes(log))
-		}
+	for _, stored := range []*Options{nil, {PassMark: 1}} {
+		_, err := Read(filetest.Saved(t, content, nil), Options{PassMark: 1, Stored: stored})
+		filetest.WantError(t, err, "line 4", "--no-response=-1")
 	}
+	log := mustRead(t, content, Options{PassMark: 1, NoResponse: []string{parse.None}})
+	wantRows(t, log, []string{"a q 1", "a q 0", "a q 0"})
+	wantWarning(t, log.Warnings, "")
 	wantWarning(t, mustRead(t, scoresTable("1 2"), Options{PassMark: 1}).Warnings, "the same way")
 	wantWarning(t, mustRead(t, scoresTable("C I skip"), Options{CorrectValues: []string{"C"}}).Warnings, `"I", "skip"`)
 }

@@ -5,16 +5,18 @@ import (
 	"path/filepath"
 	"testing"
 
-	"mastery/data/internal/table"
-
 	"github.com/parquet-go/parquet-go"
+
+	"mastery/data/internal/build"
+	"mastery/data/internal/filetest"
+	"mastery/data/internal/table"
 )
 
 func readFiles(t *testing.T, contents ...string) (*Log, error) {
 	t.Helper()
 	var paths []string
 	for _, content := range contents {
-		paths = append(paths, saved(t, content, nil))
+		paths = append(paths, filetest.Saved(t, content, nil))
 	}
 	return ReadAll(paths, Options{})
 }
@@ -22,7 +24,7 @@ func readFiles(t *testing.T, contents ...string) (*Log, error) {
 func parquetOf[Row any](t *testing.T, rows ...Row) string {
 	t.Helper()
 	var file bytes.Buffer
-	must(t, parquet.Write(&file, rows))
+	filetest.Must(t, parquet.Write(&file, rows))
 	return file.String()
 }
 
@@ -30,8 +32,8 @@ func TestSeveralFilesAreReadAsOne(t *testing.T) {
 	// Alone, the first file's skill would be parted at its comma, and its date would be in doubt.
 	log, err := readFiles(t,
 		"user,item,correct,skill,date\nbob,y,1,\"Mean, median\",02/01/1970\n",
-		gzipped("item\tuser\tskill\tcorrect\tdate\nx\tann\tb;c\t0\t13/01/1970\n"))
-	must(t, err)
+		filetest.Gzipped("item\tuser\tskill\tcorrect\tdate\nx\tann\tb;c\t0\t13/01/1970\n"))
+	filetest.Must(t, err)
 	wantRows(t, log, []string{"bob y 1 [Mean, median] @86400", "ann x 0 [b|c] @1036800"})
 	if log.User.IDs.Names()[0] != "ann" || log.Settled.SkillSeparator != ";" {
 		t.Errorf("the students are %v, and the separator %q", log.User.IDs.Names(), log.Settled.SkillSeparator)
@@ -41,7 +43,7 @@ func TestSeveralFilesAreReadAsOne(t *testing.T) {
 func TestNamelessStudentsOfSeveralFilesStayApart(t *testing.T) {
 	for _, content := range []string{"2\n4,5\n0,1\n", "a,b\n1,0\n", ",a,b\n0,1,0\n"} {
 		log, err := readFiles(t, content, content)
-		if must(t, err); log.User.IDs.Len() != 2 || log.Item.IDs.Len() != 2 {
+		if filetest.Must(t, err); log.User.IDs.Len() != 2 || log.Item.IDs.Len() != 2 {
 			t.Errorf("%q twice gives %v", content, spell(log))
 		}
 	}
@@ -49,9 +51,9 @@ func TestNamelessStudentsOfSeveralFilesStayApart(t *testing.T) {
 
 func TestFilesThatDifferAreRefused(t *testing.T) {
 	_, err := readFiles(t, shortHeader+"1,1,1\n", "user,item,correct,timestamp\n1,1,1,5\n")
-	wantError(t, err, "has times")
+	filetest.WantError(t, err, "has times")
 	_, err = readFiles(t, shortHeader+"1,1,1\n", "2\n4,5\n0,1\n")
-	wantError(t, err, "table", "sequences")
+	filetest.WantError(t, err, "table", "sequences")
 }
 
 func TestAFolderOfParquetFiles(t *testing.T) {
@@ -59,16 +61,16 @@ func TestAFolderOfParquetFiles(t *testing.T) {
 		Item    string `parquet:"item"`
 		Correct bool   `parquet:"correct"`
 	}
-	parts := files{
+	parts := filetest.Files{
 		"user=a%20b/part-10.parquet": parquetOf(t, answer{"y", false}), "user=a%20b/part-2.parquet": parquetOf(t, answer{"x", true}),
 		"user=c/part-0.parquet": parquetOf(t, answer{"x", false}), "_SUCCESS": "", "user=c/.part-0.parquet.crc": "x",
 	}
-	log, err := Read(parts.save(t), Options{})
-	must(t, err)
+	log, err := Read(parts.Save(t), Options{})
+	filetest.Must(t, err)
 	wantRows(t, log, []string{"a b x 1", "a b y 0", "c x 0"})
 	parts["notes.csv"] = cleanTable
-	_, err = Read(parts.save(t), Options{})
-	wantError(t, err, "notes.csv", "one of 4 files")
+	_, err = Read(parts.Save(t), Options{})
+	filetest.WantError(t, err, "notes.csv", "one of 4 files")
 }
 
 func TestAPlainTablesFoldsAreReadOnlyIfAskedFor(t *testing.T) {
@@ -78,13 +80,13 @@ func TestAPlainTablesFoldsAreReadOnlyIfAskedFor(t *testing.T) {
 }
 
 func TestASpoolHasNoNameWhileItIsRead(t *testing.T) {
-	path, temporary := saved(t, gzipped(zipped("log.csv", cleanTable)), nil), t.TempDir()
+	path, temporary := filetest.Saved(t, filetest.Gzipped(filetest.Zipped("log.csv", cleanTable)), nil), t.TempDir()
 	t.Setenv("TMPDIR", temporary)
-	b := newBuilder(path, Options{})
-	must(t, table.Walk(path, table.Options{}, func(file *table.File) error {
+	b := build.New(path, Options{})
+	filetest.Must(t, table.Walk(path, table.Options{}, func(file *table.File) error {
 		if left, _ := filepath.Glob(filepath.Join(temporary, "*")); len(left) > 0 {
 			t.Errorf("a killed process would leave %v", left)
 		}
-		return b.readFile(file)
+		return readFile(b, file)
 	}))
 }

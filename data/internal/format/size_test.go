@@ -5,14 +5,15 @@ import (
 	"strings"
 	"testing"
 
+	"mastery/data/internal/filetest"
 	"mastery/internal/base/synthetic"
 )
 
 func sampleFile(t testing.TB, rows int) string {
 	t.Helper()
 	var text strings.Builder
-	must(t, synthetic.WriteCSV(&text, rows, 1))
-	return saved(t, text.String(), nil)
+	filetest.Must(t, synthetic.WriteCSV(&text, rows, 1))
+	return filetest.Saved(t, text.String(), nil)
 }
 
 var sampleSides = Options{Discrete: []string{"device", "mode"}, Continuous: []string{"session_minutes"}}
@@ -24,7 +25,7 @@ func TestReadingAllocatesLittleForARow(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		_, err := Read(path, Options{})
 		runtime.ReadMemStats(&after)
-		must(t, err)
+		filetest.Must(t, err)
 		return float64(after.Mallocs - before.Mallocs), float64(after.TotalAlloc - before.TotalAlloc)
 	}
 	const fewer, more = 200_000, 500_000
@@ -42,7 +43,7 @@ func BenchmarkReadCSV(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		_, err := Read(path, sampleSides)
-		must(b, err)
+		filetest.Must(b, err)
 	}
 	b.ReportMetric(rows*float64(b.N)/b.Elapsed().Seconds(), "rows/s")
 }

@@ -1,0 +1,121 @@
+package build
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"mastery/data/internal/ids"
+	"mastery/data/internal/parse"
+	"mastery/internal/base/usertext"
+)
+
+func (b *Builder) splitSkills(cell string) []string { return ids.SplitSkills(cell, b.Separator) }
+
+// settleSeparator decides what parts the skills in a cell, unless the user or the format has.
+func (b *Builder) settleSeparator() {
+	cells := b.Skills.Names
+	holds := func(text string) bool {
+		return slices.ContainsFunc(cells, func(cell string) bool { return strings.Contains(cell, text) })
+	}
+	// Parquet's lists come parted by bars, whatever the training log had.
+	if stored := b.Options.Stored; stored != nil && b.usage.parquet && b.Separator == stored.SkillSeparator &&
+		b.Separator != parse.None && b.Separator != "" && !holds(b.Separator) && holds("|") {
+		b.Separator = "|"
+	}
+	ids.SpellLists(cells)
+	if b.Separator != "" {
+		return
+	}
+	b.Separator = ids.FindSeparator(cells)
+	hasMark := func(skill string) bool { return strings.ContainsAny(skill, ",;|") }
+	switch {
+	case b.Separator != parse.None:
+		b.foundSeparator = b.Separator
+		b.explainRole("skills", "parted by "+usertext.Quote(b.Separator))
+		b.doubtCommas()
+	case slices.ContainsFunc(cells, func(cell string) bool { return slices.ContainsFunc(b.splitSkills(cell), hasMark) }):
+		b.foundSeparator = parse.None
+	}
+}
+
+// doubtCommas warns if commas may belong to the skills' names: no part of any cell that has one occurs elsewhere.
+func (b *Builder) doubtCommas() {
+	if b.Separator != "," {
+		return
+	}
+	example, cells := "", map[string]int{}
+	for _, cell := range b.Skills.Names {
+		for _, skill := range b.splitSkills(cell) {
+			if cells[skill]++; cells[skill] > 1 {
+				return
+			} else if strings.Contains(cell, ", ") && !parse.IsDigits(skill) {
+				example = cell
+			}
+		}
+	}
+	if example != "" {
+		b.Warn("%s is read as several skills; if it is one, use --skill-separator none", usertext.Quote(example))
+	}
+}
+
+// itemsFromSkills makes an item of each set of skills.
+func (b *Builder) itemsFromSkills() {
+	skills := b.Log.Skills
+	b.Item = ids.Builder{Codes: slices.Clone(skills.Codes)}
+	for _, set := range skills.Sets {
+		b.Item.Names = append(b.Item.Names, strings.Join(skills.Names(set), ids.SkillJoiner))
+	}
+}
+
+// dropNoSkill removes the answers that have no skill from every column.
+func (b *Builder) dropNoSkill() error {
+	hasSkill := make([]bool, len(b.Skills.Names))
+	for code, cell := range b.Skills.Names {
+		hasSkill[code] = len(b.splitSkills(cell)) > 0
+	}
+	keep := make([]bool, len(b.Skills.Codes))
+	for row, code := range b.Skills.Codes {
+		keep[row] = hasSkill[code]
+	}
+	if !slices.Contains(keep, true) {
+		return errors.New("no answer has a skill; name their column with --skill-column, or leave out --drop-no-skill")
+	}
+	log := &b.Log
+	for row := 1; row < len(log.Joined); row++ {
+		if !keep[row-1] && !log.Joined[row-1] {
+			log.Joined[row] = false // it now opens its group
+		}
+	}
+	filter(&b.Student.Codes, keep)
+	filter(&b.Item.Codes, keep)
+	filter(&b.Skills.Codes, keep)
+	for _, side := range b.discrete {
+		filter(&side.Codes, keep)
+	}
+	for _, side := range log.Continuous {
+		filter(&side.Values, keep)
+	}
+	for _, fact := range b.facts {
+		filter(&fact.numbers, keep)
+		filter(&fact.ids.Codes, keep)
+	}
+	filter(&log.Outcome, keep)
+	filter(&log.Time, keep)
+	filter(&log.Rank, keep)
+	filter(&log.Joined, keep)
+	filter(&log.Fold, keep)
+	filter(&log.Unscored, keep)
+	b.Count(len(keep)-log.Len(), "dropped: no skill (--drop-no-skill)")
+	return nil
+}
+
+func filter[T any](column *[]T, keep []bool) {
+	kept := (*column)[:0]
+	for row, value := range *column {
+		if keep[row] {
+			kept = append(kept, value)
+		}
+	}
+	*column = kept
+}

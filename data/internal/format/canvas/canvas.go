@@ -1,0 +1,124 @@
+// Package canvas reads the quiz reports of Canvas.
+package canvas
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"mastery/data/internal/build"
+	"mastery/data/internal/format/quiz"
+	"mastery/data/internal/header"
+	"mastery/data/internal/parse"
+	"mastery/internal/base/usertext"
+)
+
+// Format is that of the student analysis of a classic quiz, or of New Quizzes.
+var Format = quiz.NewFormat("canvas", recognise, describe)
+
+// Canvas's student analysis of a classic quiz has two columns for each question. The first has the answers
+// under its id and text, and the second the points earned under those possible.
+var (
+	questionHeading = regexp.MustCompile(`^(\d+):`)
+	// pointsHeading allows for pandas, which numbers the columns of one name as in 1.0.2.
+	pointsHeading = regexp.MustCompile(`^(\d+(?:[.,]\d+)?)(?:\.\d+)?$`)
+)
+
+func recognise(h *header.Header) bool {
+	if h.Has("itemid itemtype earnedpoints pointspossible") && h.First("sisid sectionids") != header.Absent {
+		return true
+	}
+	lacksPoints := func(q quiz.Question) bool { return !pointsHeading.MatchString(h.Names[q.Last]) }
+	questions := slices.DeleteFunc(classicQuestions(h), lacksPoints)
+	return len(questions) > 0 && (h.First("sisid sectionid submitted ncorrect") != header.Absent ||
+		len(questions) > 1 && questions[len(questions)-1].Last == len(h.Names)-4) // then come three totals
+}
+
+func describe(t *build.Table) (q quiz.Quiz, err error) {
+	if q.Questions = classicQuestions(t.Header); q.Questions == nil {
+		q.Questions = newQuizzesQuestions(t.Header)
+	}
+	if q.Questions == nil {
+		return q, nil
+	}
+	firstQuestion := q.Questions[0].First
+	q.Questions = slices.DeleteFunc(q.Questions, func(question quiz.Question) bool {
+		possible, known := pointsPossible(t.Names[question.Last])
+		return known && possible == 0
+	})
+	q.Students = t.FirstFilled("id sisid name")
+	q.Times = []int{t.First("submitted")}
+	for column := range firstQuestion {
+		if q.Times[0] == header.Absent && t.Holds(column, timeCell.Match) { // the header is in another language
+			q.Times[0] = column
+		}
+	}
+	return q, nil
+}
+
+var timeCell = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d`)
+
+func pointsPossible(heading string) (points float64, known bool) {
+	if match := pointsHeading.FindStringSubmatch(heading); match != nil {
+		heading = match[1]
+	}
+	return quiz.ParseMarks([]byte(heading))
+}
+
+func classicQuestions(h *header.Header) (questions []quiz.Question) {
+	for answer := 0; answer+1 < len(h.Names); answer++ {
+		id := questionHeading.FindStringSubmatch(h.Names[answer])
+		if id == nil {
+			continue
+		}
+		possible, known := pointsPossible(h.Names[answer+1])
+		read := func(cells [][]byte) (quiz.Mark, error) {
+			if parse.IsMissing(cells[answer]) && parse.IsMissing(cells[answer+1]) {
+				return quiz.Mark{}, nil // it was not drawn for this student
+			}
+			m, err := quiz.MarkOf(cells[answer], cells[answer+1], possible)
+			if !known && m.Earned != 0 {
+				err = fmt.Errorf("the header has %s for the points possible; write their number", usertext.Quote(h.Names[answer+1]))
+			}
+			return m, err
+		}
+		questions = append(questions, quiz.Question{Name: id[1], First: answer, Last: answer + 1, Mark: read})
+	}
+	return questions
+}
+
+// newQuizzesQuestions reads the report of New Quizzes, where a question has the columns ItemID, ItemType, its text,
+// EarnedPoints and Status. Only the whole quiz has its points possible, so the questions must share them equally.
+func newQuizzesQuestions(h *header.Header) (questions []quiz.Question) {
+	const toAnswer, toPoints, toStatus = 2, 3, 4
+	total := h.First("pointspossible")
+	var idColumns []int
+	for column, key := range h.Keys[:max(total-toStatus, 0)] {
+		if itemIDKey.MatchString(key) {
+			idColumns = append(idColumns, column)
+		}
+	}
+	var asked, line int // how many questions the row on that line has
+	for _, id := range idColumns {
+		read := func(cells [][]byte) (quiz.Mark, error) {
+			if line != h.Rows.Line() {
+				line = h.Rows.Line()
+				asked = len(slices.DeleteFunc(slices.Clone(idColumns), func(id int) bool { return parse.IsMissing(cells[id]) }))
+			}
+			if parse.IsMissing(cells[id]) {
+				return quiz.Mark{}, nil
+			}
+			possible, _ := quiz.ParseMarks(cells[total])
+			m, err := quiz.MarkOf(cells[id+toAnswer], cells[id+toPoints], possible/float64(asked))
+			if m.Item = cells[id]; err == nil && m.Earned > m.Possible*(1+1e-6) {
+				err = fmt.Errorf("%g points show that the questions differ in worth, and the report does not say how; "+
+					"make a table of 1 and 0 with a column for each question", m.Earned)
+			}
+			return m, err
+		}
+		questions = append(questions, quiz.Question{Name: h.Names[id+toAnswer], First: id, Last: id + toStatus, Mark: read})
+	}
+	return questions
+}
+
+var itemIDKey = regexp.MustCompile(`^itemid\d*$`)

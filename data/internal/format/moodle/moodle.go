@@ -1,0 +1,159 @@
+// Package moodle reads the quiz reports of Moodle, in any language.
+package moodle
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mastery/data/internal/build"
+	"mastery/data/internal/format/quiz"
+	"mastery/data/internal/header"
+	"mastery/data/internal/parse"
+)
+
+// Format is that of the grades report of a quiz, and of its responses report.
+var Format = quiz.NewFormat("moodle", recognise, describe)
+
+// Moodle's quiz reports have the same layout in every language: the student's names and ids, the state, the start,
+// the end, the time taken, the total as in Grade/20.00, and then the questions.
+var (
+	totalHeading = regexp.MustCompile(`^[^\d/]+/\s*\d+(?:[.,]\d+)?$`)
+	// marksHeading heads a question of the grades report, as in Q. 1 /2.00.
+	marksHeading = regexp.MustCompile(`^([^\d/]{1,12}\d[^/]{0,16}?)\s*/\s*(\d+(?:[.,]\d+)?)$`)
+	// textHeading heads a column of the responses report, as in Right answer 1.
+	textHeading = regexp.MustCompile(`^(\D{1,40}?)\s*(\d\S{0,16})$`)
+)
+
+// Places before the total.
+const (
+	toState = 4 - iota
+	toStart
+	toEnd
+)
+
+func recognise(h *header.Header) bool {
+	total := slices.IndexFunc(h.Names, totalHeading.MatchString)
+	attempts := h.First("startedon started") != header.Absent && h.First("state status") != header.Absent
+	if attempts && h.First("timetaken duration") != header.Absent && (total >= 0 && h.Has("timetaken") || h.Has("response1")) {
+		return true
+	}
+	isMarks := func(name string) bool { return marksHeading.MatchString(name) && strings.Contains(name, " /") }
+	if h.First(header.Item.Tiers[0]) != header.Absent {
+		return false
+	} else if total < 0 {
+		return attempts && slices.ContainsFunc(h.Names, isMarks)
+	}
+	return slices.ContainsFunc(h.Names[total+1:], isMarks) && (total > toState || strings.HasPrefix(h.Keys[total], "grade")) ||
+		total > toState && len(textGroups(h, total+1)[0]) == 3
+}
+
+// describe reads the grades report of a quiz, or else its responses report.
+func describe(t *build.Table) (q quiz.Quiz, err error) {
+	total := slices.IndexFunc(t.Names, totalHeading.MatchString)
+	for column, name := range t.Names {
+		if match := marksHeading.FindStringSubmatch(name); match != nil {
+			possible, _ := quiz.ParseMarks([]byte(match[2]))
+			read := func(cells [][]byte) (quiz.Mark, error) {
+				if parse.IsMissing(cells[column]) {
+					return quiz.Mark{Possible: possible, Skipped: true}, nil
+				}
+				return quiz.MarkOf(cells[column], cells[column], possible)
+			}
+			q.Questions = append(q.Questions, quiz.Question{Name: match[1], First: column, Last: column, Mark: read})
+		}
+	}
+	if q.Questions == nil {
+		if q.Questions, err = responses(t, total+1); err != nil || q.Questions == nil {
+			return q, err
+		}
+	}
+	if total < 0 {
+		total = q.Questions[0].First
+	}
+	q.Numbered = true
+	q.Times = slices.Concat(t.All("completed"), t.All("startedon started"))
+	if q.Times == nil && total > toState && t.Holds(total-toStart, isDate) {
+		q.Times = []int{total - toEnd, total - toStart}
+	}
+	names := slices.DeleteFunc([]int{0, 1, 2}, func(column int) bool { return column >= total || header.IsIndexKey(t.Keys[column]) })
+	q.Students = quiz.Either(t.EmailColumn(total), t.FirstFilled("emailaddress username idnumber"),
+		slices.Concat(t.All("firstname"), t.All("surname lastname")), names[:min(len(names), 2)])
+	q.IsAverage = func(cells [][]byte) bool { return isAverage(t.Header, cells, total) }
+	return q, nil
+}
+
+var dateCell = regexp.MustCompile(`\d{4}.*\d:\d\d|\d:\d\d.*\d{4}`)
+
+func isDate(cell []byte) bool { return dateCell.Match(cell) || string(cell) == "'-" }
+
+// isAverage recognises a row that has a label before its total, and nothing else there.
+func isAverage(h *header.Header, cells [][]byte, total int) bool {
+	filled := 0
+	for column, cell := range cells {
+		if parse.IsAnyOf(cell, "overall average", "group average") && !h.Ignored[column] {
+			return true
+		}
+		if column < total && !parse.IsMissing(cell) && !header.IsIndexKey(h.Keys[column]) {
+			filled++
+		}
+	}
+	return filled <= 1 && total > toState && len(cells[total-toState]) == 0
+}
+
+// textGroups returns the runs of columns that end in the same number. There is at least one, perhaps empty.
+func textGroups(h *header.Header, from int) [][]int {
+	groups, previous := [][]int{nil}, ""
+	for column := from; column < len(h.Names); column++ {
+		match := textHeading.FindStringSubmatch(h.Names[column])
+		if match == nil {
+			continue
+		}
+		if previous != "" && match[2] != previous {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1], previous = append(groups[len(groups)-1], column), match[2]
+	}
+	return groups
+}
+
+// responses marks each response against the right answer beside it, since that report has no marks.
+func responses(t *build.Table, from int) (questions []quiz.Question, err error) {
+	for _, group := range textGroups(t.Header, from) {
+		if len(group) == 0 {
+			return nil, nil
+		}
+		right := group[len(group)-1]
+		response, english := right-1, strings.HasPrefix(t.Keys[right], "rightanswer")
+		if len(group) != 3 && (len(group) != 2 || !english || !strings.HasPrefix(t.Keys[response], "response")) {
+			return nil, fmt.Errorf("%s is a Moodle report with no marks for each question, nor both the responses and "+
+				"the right answers; download the Grades report, with marks for each question", t.Rows.Name)
+		}
+		name := "Q. " + textHeading.FindStringSubmatch(t.Names[right])[2]
+		read := func(cells [][]byte) (quiz.Mark, error) {
+			m := quiz.Mark{Possible: 1, Skipped: isBlank(cells[response])}
+			if m.Unmarked = !m.Skipped && isBlank(cells[right]); sameResponse(cells[response], cells[right]) {
+				m.Earned = 1
+			}
+			return m, nil
+		}
+		questions = append(questions, quiz.Question{Name: name, First: group[0], Last: right, Mark: read})
+	}
+	t.Role("outcome", "each response, against the right answer")
+	t.Warn("it has no marks, so a response is correct only if it is the right answer word for word; " +
+		"for questions that accept several answers or a range, download the Grades report instead")
+	return questions, nil
+}
+
+// isBlank reports whether a response is blank. Words such as None, which are blanks elsewhere, may be answers.
+func isBlank(cell []byte) bool { return len(cell) == 0 || string(cell) == "-" }
+
+func sameResponse(response, right []byte) bool {
+	if number, ok := quiz.ParseMarks(response); ok {
+		wanted, ok := quiz.ParseMarks(right)
+		return ok && number == wanted
+	}
+	return slices.EqualFunc(bytes.Fields(response), bytes.Fields(right), bytes.EqualFold)
+}

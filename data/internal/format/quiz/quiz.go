@@ -1,0 +1,247 @@
+// Package quiz reads what the exports of Moodle, Canvas and Google Forms share. It is no format of its own.
+package quiz
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mastery/data/internal/build"
+	"mastery/data/internal/header"
+	"mastery/data/internal/parse"
+	"mastery/data/internal/scores"
+	"mastery/data/schema"
+	"mastery/internal/base/usertext"
+)
+
+// Quiz is what the exports of classroom platforms share: a row for each attempt, and columns for each question.
+type Quiz struct {
+	Questions []Question
+	// Students are the columns that together name the student. There may be none.
+	Students []int
+	// Times are the columns of the attempt's time, of which the first that is filled counts.
+	Times []int
+	// IsAverage, if set, recognises a row that is no attempt.
+	IsAverage func(cells [][]byte) bool
+	// Numbered is set where questions go by their place in the quiz, so that every quiz has a first.
+	Numbered bool
+}
+
+// Question is a question's columns, and the function that reads its mark from a row.
+type Question struct {
+	Name string
+	// First and Last are the ends of the question's columns.
+	First, Last int
+	Mark        func(cells [][]byte) (Mark, error)
+}
+
+// Mark is what a student got for a question. The zero value says that it was not put to them, or is worth nothing.
+type Mark struct {
+	Earned, Possible  float64
+	Skipped, Unmarked bool
+	// Item, if set, names the question, where that differs from row to row.
+	Item []byte
+}
+
+// MarkOf reads the marks for an answer. No answer and no marks is a question skipped.
+func MarkOf(answer, earned []byte, possible float64) (Mark, error) {
+	points, ok := ParseMarks(earned)
+	switch {
+	case !ok && bytes.ContainsAny(earned, "0123456789"):
+		return Mark{}, fmt.Errorf("%s is not a number of marks; mend the cell, or export the quiz again", usertext.Quote(earned))
+	case points == 0 && len(answer) == 0:
+		return Mark{Possible: possible, Skipped: true}, nil
+	}
+	return Mark{Earned: points, Possible: possible, Unmarked: !ok}, nil
+}
+
+// ParseMarks reads a number that is too small to have thousands, so that 1,000 is 1.
+func ParseMarks(cell []byte) (float64, bool) {
+	// Moodle puts an apostrophe before a minus, lest a spreadsheet take it for a formula.
+	return parse.Decimal(bytes.Replace(bytes.TrimPrefix(cell, []byte("'")), []byte(","), []byte("."), 1))
+}
+
+// NewFormat returns a format that reads an answer for each question of each attempt, after describe has found the
+// columns. It recognises no quiz where the options speak of a table with a row for each answer.
+func NewFormat(name string, recognise func(*header.Header) bool, describe func(*build.Table) (Quiz, error)) build.Format {
+	isQuiz := func(h *header.Header, o schema.Options) bool {
+		return o.ItemColumn+o.CorrectColumn == "" && recognise(h)
+	}
+	return build.Format{Name: name, Recognise: build.ByHeader(isQuiz), Read: build.AsTable(func(t *build.Table) error {
+		q, err := describe(t)
+		if err != nil {
+			return err
+		}
+		r := &reader{Table: t, Quiz: q}
+		t.Rewrite = r.unfold
+		return r.setUp()
+	})}
+}
+
+type reader struct {
+	*build.Table
+	Quiz
+	passShare float64
+	attempts  int
+	marks     []Mark
+	items     [][]byte
+	student   []byte
+
+	warnPartial, warnUnmarked, warnNameless func(format string, args ...any)
+}
+
+func (r *reader) setUp() error {
+	r.warnPartial, r.warnUnmarked, r.warnNameless = r.WarnOnce(), r.WarnOnce(), r.WarnOnce()
+	if r.passShare = cmp.Or(r.Options.PassMark, 1); r.passShare < 0 || r.passShare > 1 {
+		return fmt.Errorf("%s is a quiz, for which --pass-mark is the share of a question's marks that counts as correct; "+
+			"give one up to 1, such as 0.5", r.Rows.Name)
+	}
+	if err := r.chooseQuestions(); err != nil {
+		return err
+	}
+	r.Log.Anonymous = len(r.Students) == 0 && r.Options.UserColumn == ""
+	student, outcome := strings.Join(r.NamesOf(r.Students), " + "), "full marks"
+	if r.passShare < 1 {
+		outcome = fmt.Sprintf("at least %g of the marks", r.passShare)
+	}
+	c := &r.Columns
+	c.Student = r.Derive(cmp.Or(student, "the row's number"), "")
+	c.Item = r.Derive(fmt.Sprintf("%d questions, %s to %s", len(r.items), usertext.Quote(r.items[0]),
+		usertext.Quote(r.items[len(r.items)-1])), "")
+	c.Outcome = r.Derive(outcome, "")
+	r.Times = slices.DeleteFunc(r.Times, func(column int) bool { return column < 0 || r.Options.TimeColumn != "" })
+	if len(r.Times) > 0 {
+		c.Time = r.Times[0]
+	}
+	return nil
+}
+
+// chooseQuestions leaves out those that the user ignores, and gives each of the others an id of its own.
+func (r *reader) chooseQuestions() error {
+	r.Questions = slices.DeleteFunc(r.Questions, func(q Question) bool {
+		ignored := slices.Contains(r.Ignored[q.First:q.Last+1], true)
+		for column := q.First; column <= q.Last; column++ {
+			r.Ignored[column] = true // or a question called Topic would be taken for the skills
+		}
+		return ignored
+	})
+	if len(r.Questions) == 0 {
+		return r.Missing("marks for each question", "export the quiz with them, or check --format")
+	}
+	prefix := ""
+	if r.Numbered && r.SeveralPaths {
+		prefix = strings.TrimSuffix(filepath.Base(r.Rows.Name), filepath.Ext(r.Rows.Name)) + ": "
+		r.Warn("each file is taken for another quiz, and its name goes before its questions' numbers; " +
+			"if they are of one quiz, join them end to end")
+	}
+	taken := map[string]int{}
+	var names []string
+	for _, q := range r.Questions {
+		name := prefix + q.Name
+		if taken[name]++; taken[name] > 1 {
+			name = fmt.Sprintf("%s (%d)", name, taken[name])
+		}
+		r.items, r.LastSource = append(r.items, []byte(name)), q.Last
+		names = append(names, name)
+	}
+	r.OrderItems(names)
+	return nil
+}
+
+func (r *reader) unfold(cells [][]byte) error {
+	if r.IsAverage != nil && r.IsAverage(cells) {
+		r.Count(1, "dropped: a row of averages")
+		return nil
+	}
+	if header.IsTotal(cells[0]) && (len(r.Times) == 0 || parse.IsMissing(cells[r.Times[0]])) {
+		return header.ErrTotals
+	}
+	if answered, err := r.readMarks(cells); err != nil {
+		return err
+	} else if !answered && !r.Options.OutcomeOptional {
+		r.Count(1, "dropped: an attempt with no marked answer")
+		return nil
+	}
+	build.TakeFirstFilled(cells, r.Times)
+	student := r.studentOf(cells)
+	for i, m := range r.marks {
+		if m.Possible <= 0 {
+			continue
+		}
+		if m.Item == nil {
+			m.Item = r.items[i]
+		}
+		if err := r.Add(r.WithDerived(cells, student, m.Item, r.outcomeOfMark(m))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) readMarks(cells [][]byte) (answered bool, err error) {
+	for column, cell := range cells {
+		if string(cell) == "'-" { // Moodle's blank, kept from being a formula
+			cells[column] = nil
+		}
+	}
+	r.marks = r.marks[:0]
+	for _, q := range r.Questions {
+		m, err := q.Mark(cells)
+		if err != nil {
+			return false, fmt.Errorf("under %s, %w", usertext.Quote(q.Name), err)
+		}
+		if m.Possible > 0 && m.Unmarked {
+			r.warnUnmarked("some answers have no marks yet, as on line %d under %s, and count as unanswered; "+
+				"mark them, and export again", r.Rows.Line(), usertext.Quote(q.Name))
+		}
+		r.marks, answered = append(r.marks, m), answered || m.Possible > 0 && !m.Skipped && !m.Unmarked
+	}
+	return answered, nil
+}
+
+func (r *reader) studentOf(cells [][]byte) []byte {
+	r.student = r.student[:0]
+	for _, column := range r.Students {
+		if !parse.IsMissing(cells[column]) {
+			r.student = append(append(r.student, ' '), cells[column]...)
+		}
+	}
+	if r.attempts++; len(r.student) > 0 {
+		return r.student[1:]
+	}
+	if len(r.Students) == 0 {
+		return r.Nameless([]byte(strconv.Itoa(r.attempts - 1)))
+	}
+	if r.Options.UserColumn == "" {
+		r.warnNameless("some attempts name no student, as on line %d, and each is taken for another's; "+
+			"fill them in, or name another column with --user-column", r.Rows.Line())
+	}
+	return r.Nameless(fmt.Appendf(nil, "attempt %d", r.attempts))
+}
+
+func (r *reader) outcomeOfMark(m Mark) []byte {
+	if m.Skipped || m.Unmarked {
+		return nil
+	}
+	share := math.Round(m.Earned/m.Possible*1e6) / 1e6
+	if share > 0 && share < 1 && r.Options.PassMark == 0 {
+		r.warnPartial("part marks, as on line %d, count as wrong; "+
+			"give the share of a question's marks that is correct, as in --pass-mark 0.5", r.Rows.Line())
+	}
+	return scores.Cell(share >= r.passShare)
+}
+
+// Either returns the first list that is not empty.
+func Either(lists ...[]int) []int {
+	for _, list := range lists {
+		if len(list) > 0 {
+			return list
+		}
+	}
+	return nil
+}

@@ -1,0 +1,168 @@
+// Package wide reads tables with a row for each student and a column for each item.
+package wide
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mastery/data/internal/build"
+	"mastery/data/internal/header"
+	"mastery/data/internal/parse"
+	"mastery/data/internal/scores"
+	"mastery/data/schema"
+	"mastery/internal/base/usertext"
+)
+
+// Format is that of a response matrix or a mark book.
+var Format = build.Format{Name: "wide", Recognise: build.ByHeader(recognise), Read: build.UnderHeader(read), Layout: build.Wide, HomeMade: true}
+
+// recognise wants no column for the item or the outcome, and outcomes in most of the others.
+func recognise(h *header.Header, o schema.Options) bool {
+	named := h.First(header.Item.Tiers[0]+" "+header.Skills.Tiers[0]+" "+header.Outcome.Tiers[0]) != header.Absent
+	// A model's --item-columns must not make a wide table of the questions that it is asked.
+	asked := len(o.ItemColumns) > 0 && h.First(header.Item.Tiers[0]+" "+header.Skills.Tiers[0]) == header.Absent
+	if o.ItemColumn+o.SkillColumn+o.CorrectColumn != "" || named && !asked {
+		return false
+	}
+	w, err := findColumns(h, o)
+	if err != nil || len(h.Rows.Sample) == 0 {
+		return false
+	}
+	if len(o.ItemColumns) > 0 {
+		return true
+	}
+	outcomes, scored, numbered := 0, 0, 0
+	for _, column := range w.items {
+		if h.Sampled(column, func(cell []byte) bool { return isOutcomeOrCode(cell, o) }) {
+			outcomes++
+		}
+		if strings.ContainsAny(h.Names[column], "0123456789") && holdsOutcomes(h, column, o) {
+			numbered++
+		}
+		if h.Sampled(column, scores.IsScore) {
+			scored++
+		}
+	}
+	// Scores alone could be any table of numbers, unless each row is another student's.
+	if w.student != header.Absent && h.Distinct(w.student) && len(w.items) > 2 {
+		if numbered >= 3 {
+			return true // however many other columns there are
+		}
+		outcomes = max(outcomes, scored)
+	}
+	return outcomes >= 2 && 3*outcomes >= 2*len(w.items) || numbered >= 3 && w.student == header.Absent && scored == len(w.items)
+}
+
+// holdsOutcomes reports whether a column's sample has outcomes. It allows one word among them, such as M for missing,
+// so that the error is about that word.
+func holdsOutcomes(h *header.Header, column int, o schema.Options) bool {
+	word := ""
+	return h.Sampled(column, func(cell []byte) bool {
+		if isOutcomeOrCode(cell, o) {
+			return true
+		} else if word == "" && !scores.IsScore(cell) {
+			word = string(cell)
+		}
+		return string(cell) == word
+	}) && !h.Sampled(column, func(cell []byte) bool { return parse.IsMissing(cell) || string(cell) == word })
+}
+
+// isOutcomeOrCode reports whether a cell is an outcome, a code that the options name, or a usual one for no response.
+func isOutcomeOrCode(cell []byte, o schema.Options) bool {
+	number, _ := parse.Number(cell)
+	return scores.IsOutcome(cell) || len(o.CorrectValues) > 0 || scores.IsListed(cell, o.NoResponse) || scores.CodeCeiling(number) > 0
+}
+
+// read reads a table with a row for each student and a column for each item.
+func read(b *build.Builder, h *header.Header) error {
+	w, err := findColumns(h, b.Options)
+	if err != nil {
+		return err
+	}
+	if len(b.Options.ItemColumns) == 0 {
+		w.tellItemsApart(h, b.Options)
+	} else if len(w.items) == 0 {
+		return h.Missing("column that matches "+usertext.List(b.Options.ItemColumns), "check --item-columns")
+	}
+	if len(w.items) == 0 {
+		return h.Missing("columns of outcomes", "mark each answer 1 or 0, or check --format")
+	}
+	items := make([]int32, len(w.items))
+	for i, column := range w.items {
+		if items[i], err = b.Item.Code([]byte(h.Names[column])); err != nil {
+			return h.Rows.Wrap(err)
+		} else if slices.Contains(items[:i], items[i]) {
+			return h.Rows.Wrap(fmt.Errorf("two items are named %s; rename one", usertext.Quote(h.Names[column])))
+		}
+	}
+	describe(b, h, w)
+	sides, err := b.FindSides(h, header.Absent)
+	if err != nil {
+		return err
+	}
+	position, share, known := 0, h.Rows.Share, len(b.Student.Names)
+	err = b.EachRow(h, slices.Max(w.items), func(cells [][]byte) error {
+		student := []byte(strconv.Itoa(position))
+		if position++; w.student != header.Absent {
+			student = cells[w.student]
+		}
+		if header.IsTotal(student) {
+			return header.ErrTotals
+		} else if b.Log.Anonymous {
+			student = b.Nameless(student)
+		}
+		for i, column := range w.items {
+			b.Grader.Column = h.Names[column]
+			outcome, err := b.Grader.Grade(cells[column])
+			if err != nil {
+				return fmt.Errorf("under %s, %w (--ignore-columns leaves out a column that is no item)",
+					usertext.Quote(h.Names[column]), err)
+			}
+			b.Item.Codes = append(b.Item.Codes, items[i])
+			if err := errors.Join(b.AddStudent(student), b.AddSides(sides, cells), b.AddOutcome(outcome, share)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if repeats := position - len(b.Student.Names); err == nil && known == 0 && repeats > 0 {
+		b.Warn("%d rows repeat an earlier row's %s, and are read as more answers of that student; if each row is another "+
+			"student, name a column of ids with --user-column, or none", repeats, usertext.Quote(h.Names[w.student]))
+	}
+	return err
+}
+
+// describe records which columns were read as what, and warns of the doubtful ones.
+func describe(b *build.Builder, h *header.Header, w columns) {
+	// An index that just counts rows names nobody.
+	b.Log.Anonymous = w.student == header.Absent || header.IsIndexKey(h.Keys[w.student]) && h.CountsRows(w.student)
+	if b.Log.Anonymous {
+		b.Role("student", "the row's number")
+	} else {
+		b.Role("student", h.Names[w.student])
+	}
+	b.Role("item", fmt.Sprintf("%d columns, %s to %s", len(w.items), h.Names[w.items[0]], h.Names[slices.Max(w.items)]))
+	if others := slices.Concat(w.skipped, w.aside); len(others) > 0 {
+		b.Role("not items", usertext.List(h.NamesOf(others)))
+	}
+	if w.notes != nil {
+		b.Warn("text, not outcomes, is under %s, so that is left out; mark answers 1 or 0, or confirm with --ignore-columns",
+			usertext.List(h.NamesOf(w.notes)))
+	}
+	if w.aside != nil {
+		b.Warn("left out, as covariates, totals or the like: %s; name the items with --item-columns, as in --item-columns 'Q*'",
+			usertext.List(h.NamesOf(w.aside)))
+	}
+	if w.doubtful != nil {
+		confirm := "confirm with --item-columns '*'"
+		if len(w.skipped)+len(w.notes)+len(w.aside) > 0 { // which '*' would make items too
+			confirm = "name the items with --item-columns"
+		}
+		b.Warn("read as items, though unlike the rest: %s; leave them out with --ignore-columns, or %s",
+			usertext.List(h.NamesOf(w.doubtful)), confirm)
+	}
+	b.OrderItems(h.NamesOf(w.items))
+}
