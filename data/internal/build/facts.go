@@ -68,7 +68,8 @@ func (c factColumn) add(cell []byte) error {
 		number, ok = parseSpan(cell)
 	}
 	if !ok || math.Abs(number) > math.MaxFloat32 {
-		if number = math.NaN(); c.isNamed && !parse.IsMissing(cell) {
+		number = math.NaN()
+		if c.isNamed && !parse.IsMissing(cell) {
 			return fmt.Errorf("%s in column %s is no duration; write a plain number or 0:01:30, or give a column of categories to --after",
 				usertext.Quote(cell), usertext.Quote(c.name))
 		}

@@ -77,7 +77,8 @@ func (b *Builder) finishColumns() error {
 	b.fillTimes()
 	b.doubtOrder()
 	if b.Skills.Codes != nil {
-		if log.Skills, err = b.Skills.SetColumn("skills", b.splitSkills); err != nil {
+		log.Skills, err = b.Skills.SetColumn("skills", b.splitSkills)
+		if err != nil {
 			return err
 		}
 	}

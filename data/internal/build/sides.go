@@ -38,10 +38,12 @@ func (b *Builder) FindSides(h *header.Header, outcome int) (sides SideColumns, e
 		}
 		return columns, nil
 	}
-	if sides.Discrete, err = find(b.Options.Discrete, "--discrete"); err != nil {
+	sides.Discrete, err = find(b.Options.Discrete, "--discrete")
+	if err != nil {
 		return sides, err
 	}
-	if sides.Continuous, err = find(b.Options.Continuous, "--continuous"); err != nil {
+	sides.Continuous, err = find(b.Options.Continuous, "--continuous")
+	if err != nil {
 		return sides, err
 	}
 	b.StartSides(b.Options.Discrete, b.Options.Continuous)

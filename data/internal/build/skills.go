@@ -47,7 +47,8 @@ func (b *Builder) doubtCommas() {
 	example, cells := "", map[string]int{}
 	for _, cell := range b.Skills.Names {
 		for _, skill := range b.splitSkills(cell) {
-			if cells[skill]++; cells[skill] > 1 {
+			cells[skill]++
+			if cells[skill] > 1 {
 				return
 			} else if strings.Contains(cell, ", ") && !parse.IsDigits(skill) {
 				example = cell

@@ -61,7 +61,8 @@ func (b *Builder) readTable(h *header.Header, setUp func(*Table) error) error {
 		t.Role("fold", t.Names[t.Columns.Fold])
 	}
 	var err error
-	if t.sides, err = b.FindSides(t.Header, t.Columns.Outcome); err != nil {
+	t.sides, err = b.FindSides(t.Header, t.Columns.Outcome)
+	if err != nil {
 		return err
 	}
 	if err := t.findFacts(); err != nil {

@@ -100,7 +100,8 @@ func (c *Clock) parse(cell []byte) (float64, error) {
 		}
 		kind, err = Numbers, nil
 	}
-	if c.Kind = cmp.Or(c.Kind, kind); err == nil && kind != c.Kind {
+	c.Kind = cmp.Or(c.Kind, kind)
+	if err == nil && kind != c.Kind {
 		err = fmt.Errorf("the times mix %s and %s, as with %s; write them all one way", c.Kind, kind, usertext.Quote(cell))
 	}
 	return seconds, err
@@ -191,7 +192,8 @@ func (b *BlockTimes) Read(block *table.Block, column int) bool {
 		whole, ok := parse.Digits(block.RawCell(row, column))
 		seconds := float64(whole)
 		if !ok || b.clock.Kind != Numbers {
-			if seconds, ok = b.clock.parsePlain(block.Cell(row, column)); !ok {
+			seconds, ok = b.clock.parsePlain(block.Cell(row, column))
+			if !ok {
 				return false
 			}
 		}

@@ -142,12 +142,14 @@ func (d *dateReader) place(wall time.Time) (seconds float64, err error) {
 	d.placed = true
 	zone, name := d.zones.home, cmp.Or(d.parts.offset, d.parts.zone)
 	if name != "" {
-		if zone, err = d.zones.find(name, wall); err != nil {
+		zone, err = d.zones.find(name, wall)
+		if err != nil {
 			return 0, err
 		}
 	}
 	if d.parts.offset != "" && d.parts.zone != "" && !abbreviation.MatchString(d.parts.zone) {
-		if _, err = d.zones.find(d.parts.zone, wall); err != nil {
+		_, err = d.zones.find(d.parts.zone, wall)
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -171,7 +173,8 @@ func (d *dateReader) readOrdered(cell []byte, hour time.Duration, row int) (floa
 	d.ordered = true
 	day, ok := d.orderedFit.parse(orderedLayouts[cmp.Or(d.order, dayFirst)], text)
 	if !ok && d.order == "" {
-		if day, ok = d.orderedFit.parse(orderedLayouts[monthFirst], text); ok {
+		day, ok = d.orderedFit.parse(orderedLayouts[monthFirst], text)
+		if ok {
 			d.order = monthFirst
 		}
 	}
@@ -261,7 +264,8 @@ type interval struct {
 }
 
 func (i *interval) include(x float64) {
-	if i.count++; i.count == 1 {
+	i.count++
+	if i.count == 1 {
 		i.low, i.high = x, x
 	}
 	i.low, i.high = min(i.low, x), max(i.high, x)
@@ -282,7 +286,8 @@ func parseISO(cell []byte) (seconds float64, ok bool) {
 	}
 	year, month, day := field(0, 4, 9999), field(5, 7, 12), field(8, 10, 31)
 	var hour, minute, second, nanosecond int
-	if cell = bytes.TrimSuffix(cell, []byte("Z")); len(cell) != 10 {
+	cell = bytes.TrimSuffix(cell, []byte("Z"))
+	if len(cell) != 10 {
 		if len(cell) < 19 || len(cell) > 29 || cell[10] != ' ' && cell[10] != 'T' || cell[13] != ':' || cell[16] != ':' {
 			return 0, false
 		}

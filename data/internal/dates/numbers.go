@@ -168,7 +168,8 @@ func (c *Clock) readCompactDates(spell compactForm) (err error) {
 			return fmt.Errorf("times such as %s look like dates; give their order with --date-order ymd, dmy or mdy, "+
 				"or else their unit with --time-unit", digits)
 		}
-		if c.Times[row], _, err = c.dates.read(spell.of(number), row); err != nil {
+		c.Times[row], _, err = c.dates.read(spell.of(number), row)
+		if err != nil {
 			return fmt.Errorf("most times are dates without separators, but %s is no such date; "+
 				"mend it, or give --time-unit if they are counts", digits)
 		}

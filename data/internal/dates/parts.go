@@ -91,7 +91,8 @@ func (p *dateParts) takeNumber(text string) int {
 }
 
 func (p *dateParts) addField(field string) {
-	if p.fields++; p.fields > 1 {
+	p.fields++
+	if p.fields > 1 {
 		p.date = append(p.date, ' ')
 	}
 	p.date = append(p.date, field...)

@@ -45,7 +45,8 @@ func bandOf(t float64) int {
 
 func (s *sizeBands) enter(t float64, cell []byte, where table.Locator) {
 	band := bandOf(t)
-	if s.low, s.high = bandEdges[band], bandEdges[band+1]; slices.Contains(s.seen, band) {
+	s.low, s.high = bandEdges[band], bandEdges[band+1]
+	if slices.Contains(s.seen, band) {
 		return
 	}
 	s.seen, s.first[band] = append(s.seen, band), where.Sight(cell)

@@ -29,7 +29,8 @@ func TestAnUnusedColumnThatLooksLikeARoleIsNamed(t *testing.T) {
 		wantWarning(t, mustRead(t, content, Options{}).Warnings, warning)
 	}
 	_, err := Read(filetest.Saved(t, "user,lexeme_id,correct,seen,delta\na,w,1,1,5\n", nil), Options{})
-	if filetest.WantError(t, err, "--item-column lexeme_id"); strings.Contains(err.Error(), "wide") {
+	filetest.WantError(t, err, "--item-column lexeme_id")
+	if strings.Contains(err.Error(), "wide") {
 		t.Errorf("the wide format is advised: %v", err)
 	}
 }
@@ -104,7 +105,8 @@ func TestAWideTablesItemsAreToldFromItsOtherColumns(t *testing.T) {
 	} {
 		t.Run(c.names, func(t *testing.T) {
 			log := mustRead(t, markBook(c.names, c.cells), c.options)
-			if wantWarning(t, log.Warnings, c.warning); log.Item.IDs.Len() != c.items || log.User.IDs.Len() != 30 {
+			wantWarning(t, log.Warnings, c.warning)
+			if log.Item.IDs.Len() != c.items || log.User.IDs.Len() != 30 {
 				t.Errorf("%d students answer %v, want %d items", log.User.IDs.Len(), log.Item.IDs.Names(), c.items)
 			}
 		})

@@ -22,7 +22,8 @@ func TestConcatMergesVocabularies(t *testing.T) {
 func TestConcatKeepsAnonymousStudentsApart(t *testing.T) {
 	log := mustRead(t, "2\n4,5\n0,1\n", Options{})
 	all, err := schema.Concat(log, log)
-	if filetest.Must(t, err); all.User.Codes[0] == all.User.Codes[2] {
+	filetest.Must(t, err)
+	if all.User.Codes[0] == all.User.Codes[2] {
 		t.Error("the first students of two files are taken for one")
 	}
 }
@@ -30,7 +31,8 @@ func TestConcatKeepsAnonymousStudentsApart(t *testing.T) {
 func TestConcatRanksALogWithoutRanksAfterTheOneBefore(t *testing.T) {
 	ranked := mustRead(t, "order_id,user_id,problem_id,correct\n50,1,1,1\n40,1,2,1\n", Options{})
 	all, err := schema.Concat(ranked, mustRead(t, shortHeader+"1,3,0\n", Options{}))
-	if filetest.Must(t, err); all.Rank[1] >= all.Rank[0] || all.Rank[0] >= all.Rank[2] {
+	filetest.Must(t, err)
+	if all.Rank[1] >= all.Rank[0] || all.Rank[0] >= all.Rank[2] {
 		t.Errorf("the ranks are %v", all.Rank)
 	}
 }

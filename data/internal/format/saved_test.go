@@ -85,7 +85,8 @@ func TestCodesDoNotDependOnTheOrderOfRows(t *testing.T) {
 		{clean.User.Codes, reversed.User.Codes}, {clean.Item.Codes, reversed.Item.Codes},
 		{clean.Skills.Codes, reversed.Skills.Codes},
 	} {
-		if slices.Reverse(codes[1]); !slices.Equal(codes[0], codes[1]) {
+		slices.Reverse(codes[1])
+		if !slices.Equal(codes[0], codes[1]) {
 			t.Errorf("column %d has the codes %v, and %v from reversed rows", i, codes[0], codes[1])
 		}
 	}
@@ -129,7 +130,8 @@ func TestFilesThatPandasWrites(t *testing.T) {
 	folder := filetest.Files{"clean.csv": cleanTable}.Save(t)
 	peertest.Python(t, writeWithPandas, folder)
 	paths, err := filepath.Glob(filepath.Join(folder, "*"))
-	if filetest.Must(t, err); len(paths) != 17 {
+	filetest.Must(t, err)
+	if len(paths) != 17 {
 		t.Fatalf("pandas wrote %v", paths)
 	}
 	for _, path := range paths {

@@ -43,11 +43,13 @@ func TestTheAdvisedFlagGivesTheRightOutcomes(t *testing.T) {
 	} {
 		t.Run(c.cells, func(t *testing.T) {
 			_, err := Read(filetest.Saved(t, scoresTable(c.cells), nil), Options{})
-			if filetest.WantError(t, err, c.advice, "log.csv, line"); c.advice != "--pass-mark" && strings.Contains(err.Error(), "--pass-mark") {
+			filetest.WantError(t, err, c.advice, "log.csv, line")
+			if c.advice != "--pass-mark" && strings.Contains(err.Error(), "--pass-mark") {
 				t.Errorf("a pass mark is advised: %v", err)
 			}
 			log := mustRead(t, scoresTable(c.cells), c.options)
-			if wantWarning(t, log.Warnings, ""); spellOutcomes(log) != c.want {
+			wantWarning(t, log.Warnings, "")
+			if spellOutcomes(log) != c.want {
 				t.Errorf("got %s, want %s", spellOutcomes(log), c.want)
 			}
 		})

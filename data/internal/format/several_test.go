@@ -43,7 +43,8 @@ func TestSeveralFilesAreReadAsOne(t *testing.T) {
 func TestNamelessStudentsOfSeveralFilesStayApart(t *testing.T) {
 	for _, content := range []string{"2\n4,5\n0,1\n", "a,b\n1,0\n", ",a,b\n0,1,0\n"} {
 		log, err := readFiles(t, content, content)
-		if filetest.Must(t, err); log.User.IDs.Len() != 2 || log.Item.IDs.Len() != 2 {
+		filetest.Must(t, err)
+		if log.User.IDs.Len() != 2 || log.Item.IDs.Len() != 2 {
 			t.Errorf("%q twice gives %v", content, spell(log))
 		}
 	}

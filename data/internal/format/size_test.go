@@ -32,7 +32,8 @@ func TestReadingAllocatesLittleForARow(t *testing.T) {
 	fewObjects, fewBytes := cost(fewer)
 	objects, bytes := cost(more)
 	// All that is allocated bounds the peak. A student's id is an object, once in about 100 rows.
-	if objects, bytes = (objects-fewObjects)/(more-fewer), (bytes-fewBytes)/(more-fewer); objects > 0.05 || bytes > 60 {
+	objects, bytes = (objects-fewObjects)/(more-fewer), (bytes-fewBytes)/(more-fewer)
+	if objects > 0.05 || bytes > 60 {
 		t.Errorf("a row allocates %.3f objects and %.1f bytes", objects, bytes)
 	}
 }

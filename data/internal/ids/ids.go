@@ -164,7 +164,8 @@ func (b *Builder) SetColumn(name string, split func(cell string) []string) (*sch
 	for _, code := range order {
 		set := split(b.Names[code])
 		slices.SortFunc(set, compare)
-		if sets[code] = slices.Compact(set); len(sets[code]) > MaxSetSize {
+		sets[code] = slices.Compact(set)
+		if len(sets[code]) > MaxSetSize {
 			return nil, ErrLargeSet
 		}
 		for _, id := range sets[code] {

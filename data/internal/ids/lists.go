@@ -97,7 +97,8 @@ func SplitValues(cell string) []string {
 func tidy(parts []string) []string {
 	ids := parts[:0]
 	for _, id := range parts {
-		if id, _ = parse.CutPoint(strings.TrimSpace(id)); !parse.IsMissing([]byte(id)) {
+		id, _ = parse.CutPoint(strings.TrimSpace(id))
+		if !parse.IsMissing([]byte(id)) {
 			ids = append(ids, id)
 		}
 	}

@@ -72,7 +72,8 @@ func (r *listReader) isHeader(name string) bool {
 func (r *listReader) isList(lines *table.Lines) bool {
 	for {
 		line, err := lines.Next()
-		if line = bytes.TrimSpace(line); err != nil || len(line) > 0 {
+		line = bytes.TrimSpace(line)
+		if err != nil || len(line) > 0 {
 			return !bytes.ContainsAny(line, "\t;,|") || r.knows(unquote(line))
 		}
 	}

@@ -72,7 +72,8 @@ func (q qmatrixReader) readSparse(archive *zip.Reader) error {
 			return errNotSparse
 		}
 		if values[i] != 0 {
-			if sets[item] = append(sets[item], q.Skills.IDs.Names()[skills[i]]); len(sets[item]) > ids.MaxSetSize {
+			sets[item] = append(sets[item], q.Skills.IDs.Names()[skills[i]])
+			if len(sets[item]) > ids.MaxSetSize {
 				return ids.ErrLargeSet
 			}
 		}

@@ -26,7 +26,8 @@ func ReadQMatrix(path string) (*schema.QMatrix, error) {
 	if archive := openSparse(path); archive != nil {
 		defer func() { _ = archive.Close() }()
 		q.Positional = true
-		if err = q.readSparse(&archive.Reader); err != nil {
+		err = q.readSparse(&archive.Reader)
+		if err != nil {
 			err = fmt.Errorf("%s: %w", path, err)
 		}
 	} else {
@@ -252,7 +253,8 @@ func gatherSkills(cells *ids.Builder, items int, itemOf func(cell int) int) ([][
 		if item := itemOf(cell); item != header.Absent {
 			set := append(sets[item], ids.SplitSkills(cells.Names[code], separator)...)
 			slices.Sort(set)
-			if sets[item] = slices.Compact(set); len(sets[item]) > ids.MaxSetSize {
+			sets[item] = slices.Compact(set)
+			if len(sets[item]) > ids.MaxSetSize {
 				return nil, ids.ErrLargeSet
 			}
 		}

@@ -46,7 +46,8 @@ func TestQMatrixTables(t *testing.T) {
 	for _, c := range qMatrixCases {
 		t.Run(c.name, func(t *testing.T) {
 			q, err := ReadQMatrix(filetest.Saved(t, c.content, nil))
-			if filetest.Must(t, err); spellQMatrix(q) != c.want {
+			filetest.Must(t, err)
+			if spellQMatrix(q) != c.want {
 				t.Errorf("got %s, want %s", spellQMatrix(q), c.want)
 			}
 		})
@@ -73,7 +74,8 @@ var (
 
 func TestBadQMatrices(t *testing.T) {
 	q, err := ReadQMatrix(filetest.Saved(t, sparseFile(soundShape, soundStarts, soundColumns), nil))
-	if filetest.Must(t, err); spellQMatrix(q) != "0: 1:0|2" {
+	filetest.Must(t, err)
+	if spellQMatrix(q) != "0: 1:0|2" {
 		t.Fatalf("the sound matrix is read as %s", spellQMatrix(q))
 	}
 	for _, c := range []struct{ content, message string }{
@@ -110,12 +112,14 @@ for kind in ["csr_matrix", "csc_matrix", "coo_matrix", "csr_array", "coo_array"]
         sparse.save_npz(f"{kind}-{dtype}", getattr(sparse, kind)(dense.astype(dtype)), compressed=dtype != "bool")
 `, folder)
 	paths, err := filepath.Glob(filepath.Join(folder, "*.npz"))
-	if filetest.Must(t, err); len(paths) != 15 {
+	filetest.Must(t, err)
+	if len(paths) != 15 {
 		t.Fatalf("SciPy wrote %v", paths)
 	}
 	for _, path := range paths {
 		q, err := ReadQMatrix(path)
-		if filetest.Must(t, err); spellQMatrix(q) != "0:1|2 1: 2:0 3:1" {
+		filetest.Must(t, err)
+		if spellQMatrix(q) != "0:1|2 1: 2:0 3:1" {
 			t.Errorf("%s is read as %s", filepath.Base(path), spellQMatrix(q))
 		}
 	}

@@ -255,7 +255,8 @@ func (g *Grader) Check(outcomes []schema.Outcome) error {
 	first, hasZero := g.scores[0], g.has(0)
 	var values []string
 	if g.passMark == 0 {
-		if hasZero = slices.Contains(outcomes, schema.Wrong); hasZero {
+		hasZero = slices.Contains(outcomes, schema.Wrong)
+		if hasZero {
 			values = append(values, "0")
 		}
 		if slices.Contains(outcomes, schema.Correct) {

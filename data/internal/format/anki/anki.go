@@ -53,7 +53,8 @@ type reader struct {
 func read(b *build.Builder, in *build.Input) (err error) {
 	var cards cardBook
 	if isCollection(in) {
-		if cards, err = collectionCards(in.File); err != nil {
+		cards, err = collectionCards(in.File)
+		if err != nil {
 			return err
 		}
 		in.Select("revlog", "id", "cid", "ease", "ivl", "lastIvl", "factor", "time", "type")
@@ -61,7 +62,8 @@ func read(b *build.Builder, in *build.Input) (err error) {
 			return fmt.Errorf("%s has no reviews; export it from Anki again, with scheduling information", in.Name)
 		}
 	} else if h := in.OpenHeader(); h != nil && isDataSet(h) && !h.Has("deckid") {
-		if cards, err = dataSetCards(in.Name); err != nil {
+		cards, err = dataSetCards(in.Name)
+		if err != nil {
 			return err
 		} else if len(cards) == 0 && b.Options.SkillColumn == "" {
 			b.Warn("some or all of its cards have no decks; put cards.parquet beside it, or the folder cards beside revlogs")

@@ -51,7 +51,8 @@ func collectionCards(file *table.File) (cardBook, error) {
 		if home, _ := parse.Whole(cells[3]); home != 0 { // it is on loan to a filtered deck
 			card.deckID = bytes.Clone(cells[3])
 		}
-		if card.deck = decks[string(card.deckID)]; card.deck == nil {
+		card.deck = decks[string(card.deckID)]
+		if card.deck == nil {
 			card.deck = card.deckID
 		}
 		cards[cardKey{card: id}] = card
@@ -96,7 +97,8 @@ func dataSetCards(reviews string) (cardBook, error) {
 		}
 		_, err := h.Each(max(id, note, deck), func(cells [][]byte) error {
 			var key cardKey
-			if key.card, _ = parse.Whole(cells[id]); learner != header.Absent {
+			key.card, _ = parse.Whole(cells[id])
+			if learner != header.Absent {
 				key.learner, _ = parse.Whole(cells[learner])
 			}
 			deckID := bytes.Clone(cells[deck])

@@ -55,7 +55,8 @@ func setUp(t *build.Table) error {
 	}
 	if order != header.Absent && t.Keys[order] == "logid" && t.Options.ItemColumn == "" {
 		// A sequence is a set of problems that practise one skill, and the export tells no more.
-		if t.Columns.Item = t.First("sequenceid"); t.First(header.Skills.Tiers[0]+" "+header.Skills.Tiers[1]) == header.Absent {
+		t.Columns.Item = t.First("sequenceid")
+		if t.First(header.Skills.Tiers[0]+" "+header.Skills.Tiers[1]) == header.Absent {
 			t.Columns.Skills = t.Columns.Item
 		}
 	}
@@ -122,7 +123,8 @@ func mergeByOrder(t *build.Table, order int) func(cells [][]byte) error {
 		}
 		this := answer{rank: rank}
 		if t.Columns.Student != header.Absent {
-			if this.user, err = t.Student.Code(cells[t.Columns.Student]); err != nil {
+			this.user, err = t.Student.Code(cells[t.Columns.Student])
+			if err != nil {
 				return err
 			}
 		}

@@ -35,7 +35,8 @@ func recognise(h *header.Header) bool {
 }
 
 func describe(t *build.Table) (q quiz.Quiz, err error) {
-	if q.Questions = classicQuestions(t.Header); q.Questions == nil {
+	q.Questions = classicQuestions(t.Header)
+	if q.Questions == nil {
 		q.Questions = newQuizzesQuestions(t.Header)
 	}
 	if q.Questions == nil {
@@ -110,7 +111,8 @@ func newQuizzesQuestions(h *header.Header) (questions []quiz.Question) {
 			}
 			possible, _ := quiz.ParseMarks(cells[total])
 			m, err := quiz.MarkOf(cells[id+toAnswer], cells[id+toPoints], possible/float64(asked))
-			if m.Item = cells[id]; err == nil && m.Earned > m.Possible*(1+1e-6) {
+			m.Item = cells[id]
+			if err == nil && m.Earned > m.Possible*(1+1e-6) {
 				err = fmt.Errorf("%g points show that the questions differ in worth, and the report does not say how; "+
 					"make a table of 1 and 0 with a column for each question", m.Earned)
 			}

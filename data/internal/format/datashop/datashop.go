@@ -68,7 +68,8 @@ func setUp(t *build.Table) (err error) {
 		c.Time = d.clocks[0]
 	}
 	if t.Options.SkillColumn == "" {
-		if d.skillColumns, err = skillModel(t); err != nil {
+		d.skillColumns, err = skillModel(t)
+		if err != nil {
 			return err
 		} else if d.skillColumns != nil {
 			c.Skills = d.skillColumns[0]
@@ -84,19 +85,22 @@ func setUp(t *build.Table) (err error) {
 }
 
 func (d *reader) setUpItems() {
-	if d.hierarchy = d.All("problemhierarchy"); d.hierarchy == nil {
+	d.hierarchy = d.All("problemhierarchy")
+	if d.hierarchy == nil {
 		for column, key := range d.Keys[:d.problem] {
 			if strings.HasPrefix(key, "level") && !d.Ignored[column] {
 				d.hierarchy = append(d.hierarchy, column)
 			}
 		}
 	}
-	if d.derivesPath = d.Options.ItemColumn == stepPath && !d.Has("steppath"); d.derivesPath {
+	d.derivesPath = d.Options.ItemColumn == stepPath && !d.Has("steppath")
+	if d.derivesPath {
 		d.Derive(stepPath, "steppath")
 	} else if d.Options.ItemColumn == "" && d.hierarchy != nil {
 		d.places = map[string]string{}
 	}
-	if d.joinsStep = d.Options.ItemColumn == "" && d.step != header.Absent; d.joinsStep {
+	d.joinsStep = d.Options.ItemColumn == "" && d.step != header.Absent
+	if d.joinsStep {
 		d.Role("item", d.Names[d.problem]+" / "+d.Names[d.step])
 	}
 }

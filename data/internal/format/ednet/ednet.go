@@ -92,7 +92,8 @@ func setUpEdNet(t *build.Table) error {
 		t.Rewrite = add
 		return nil
 	}
-	if c.Outcome = t.First("useranswer"); c.Outcome == header.Absent || c.Item == header.Absent {
+	c.Outcome = t.First("useranswer")
+	if c.Outcome == header.Absent || c.Item == header.Absent {
 		return t.Missing("columns question_id and user_answer", "give EdNet's KT1")
 	} else if questions == nil {
 		return fmt.Errorf("%s has answers but no outcomes; name EdNet's contents zip, or its questions.csv, with --questions", t.Rows.Name)

@@ -65,7 +65,8 @@ func describe(t *build.Table) (q quiz.Quiz, err error) {
 		t.Warn("no column is known to name the students, so each response is taken for another's; name one with --user-column")
 	}
 	first := slices.IndexFunc(t.Keys, func(key string) bool { return !header.IsIndexKey(key) })
-	if q.Times = t.All("timestamp"); q.Times == nil && first >= 0 && t.Holds(first, timeCell.Match) {
+	q.Times = t.All("timestamp")
+	if q.Times == nil && first >= 0 && t.Holds(first, timeCell.Match) {
 		q.Times = []int{first}
 	}
 	return q, nil

@@ -66,7 +66,8 @@ func describe(t *build.Table) (q quiz.Quiz, err error) {
 		}
 	}
 	if q.Questions == nil {
-		if q.Questions, err = responses(t, total+1); err != nil || q.Questions == nil {
+		q.Questions, err = responses(t, total+1)
+		if err != nil || q.Questions == nil {
 			return q, err
 		}
 	}
@@ -134,7 +135,8 @@ func responses(t *build.Table, from int) (questions []quiz.Question, err error) 
 		name := "Q. " + textHeading.FindStringSubmatch(t.Names[right])[2]
 		read := func(cells [][]byte) (quiz.Mark, error) {
 			m := quiz.Mark{Possible: 1, Skipped: isBlank(cells[response])}
-			if m.Unmarked = !m.Skipped && isBlank(cells[right]); sameResponse(cells[response], cells[right]) {
+			m.Unmarked = !m.Skipped && isBlank(cells[right])
+			if sameResponse(cells[response], cells[right]) {
 				m.Earned = 1
 			}
 			return m, nil

@@ -46,7 +46,8 @@ func setUp(t *build.Table) error {
 	}
 	t.Clock.Unit = cmp.Or(t.Clock.Unit, "ms")
 	t.MergesSkills()
-	if c.Fold = t.First("fold"); c.Fold != header.Absent {
+	c.Fold = t.First("fold")
+	if c.Fold != header.Absent {
 		t.Role("fold", t.Names[c.Fold])
 	}
 	p := &reader{Table: t, mask: t.First("selectmasks"), repeat: t.First("isrepeat")}
@@ -103,7 +104,8 @@ func (p *reader) next(cells, rest [][]byte) {
 func (p *reader) findRepeats(cells [][]byte, length int) {
 	c, rest, masked := &p.Columns, slices.Clone(p.rest), 0
 	for range length {
-		if p.next(cells, rest); string(cells[c.Outcome]) == padding {
+		p.next(cells, rest)
+		if string(cells[c.Outcome]) == padding {
 			continue
 		} else if masked == len(p.entries) && string(cells[p.mask]) == padding {
 			masked++
@@ -115,7 +117,8 @@ func (p *reader) findRepeats(cells [][]byte, length int) {
 		student = string(cells[c.Student])
 	}
 	earlier := p.seen[student]
-	if p.repeats = repeated(earlier, p.entries[:masked]); p.repeats == 0 && masked > 1 && len(earlier) > 0 {
+	p.repeats = repeated(earlier, p.entries[:masked])
+	if p.repeats == 0 && masked > 1 && len(earlier) > 0 {
 		p.Warn("some windows do not follow on from their student's earlier ones, so answers may be in the history twice; " +
 			"keep the rows in the order in which pyKT wrote them")
 	}
@@ -184,7 +187,8 @@ func repeated(earlier, opening []uint64) int {
 	}
 	matched := 0
 	for _, entry := range earlier {
-		if matched = extend(matched, entry); matched == len(opening) {
+		matched = extend(matched, entry)
+		if matched == len(opening) {
 			break
 		}
 	}

@@ -97,7 +97,8 @@ type reader struct {
 
 func (r *reader) setUp() error {
 	r.warnPartial, r.warnUnmarked, r.warnNameless = r.WarnOnce(), r.WarnOnce(), r.WarnOnce()
-	if r.passShare = cmp.Or(r.Options.PassMark, 1); r.passShare < 0 || r.passShare > 1 {
+	r.passShare = cmp.Or(r.Options.PassMark, 1)
+	if r.passShare < 0 || r.passShare > 1 {
 		return fmt.Errorf("%s is a quiz, for which --pass-mark is the share of a question's marks that counts as correct; "+
 			"give one up to 1, such as 0.5", r.Rows.Name)
 	}
@@ -143,7 +144,8 @@ func (r *reader) chooseQuestions() error {
 	var names []string
 	for _, q := range r.Questions {
 		name := prefix + q.Name
-		if taken[name]++; taken[name] > 1 {
+		taken[name]++
+		if taken[name] > 1 {
 			name = fmt.Sprintf("%s (%d)", name, taken[name])
 		}
 		r.items, r.LastSource = append(r.items, []byte(name)), q.Last
@@ -211,7 +213,8 @@ func (r *reader) studentOf(cells [][]byte) []byte {
 			r.student = append(append(r.student, ' '), cells[column]...)
 		}
 	}
-	if r.attempts++; len(r.student) > 0 {
+	r.attempts++
+	if len(r.student) > 0 {
 		return r.student[1:]
 	}
 	if len(r.Students) == 0 {

@@ -164,7 +164,8 @@ func (s *reader) readExercise(line []byte) error {
 func (s *reader) readToken(line []byte) error {
 	s.fields = s.fields[:0]
 	for field := range bytes.FieldsFuncSeq(line, func(r rune) bool { return r == ' ' || r == '\t' }) {
-		if s.fields = append(s.fields, field); len(s.fields) > 7 {
+		s.fields = append(s.fields, field)
+		if len(s.fields) > 7 {
 			break
 		}
 	}
@@ -196,7 +197,8 @@ func (s *reader) readToken(line []byte) error {
 func (s *reader) outcome(fields [][]byte) (schema.Outcome, error) {
 	labelled := len(fields) == 7
 	if s.Log.Len() == s.firstRow {
-		if s.labelled = labelled; labelled {
+		s.labelled = labelled
+		if labelled {
 			s.Role("outcome", "label, where 1 is a mistake")
 		} else if err := s.readKey(); err != nil {
 			return 0, err
@@ -231,7 +233,8 @@ func parseMistake(label []byte) (schema.Outcome, error) {
 // readKey loads the labels from the key file beside the log.
 func (s *reader) readKey() error {
 	stem := strings.TrimSuffix(strings.TrimSuffix(s.Path, ".gz"), ".zip")
-	if s.keyName = table.FirstFile(stem+".key", stem+".key.gz", stem+".key.zip", s.Path+".key"); s.keyName == "" {
+	s.keyName = table.FirstFile(stem+".key", stem+".key.gz", stem+".key.zip", s.Path+".key")
+	if s.keyName == "" {
 		if s.Options.OutcomeOptional {
 			return nil
 		}

@@ -39,7 +39,8 @@ type columns struct {
 
 // findColumns finds the students, and takes for an item every column that may be one.
 func findColumns(h *header.Header, o schema.Options) (w columns, err error) {
-	if w.student, err = h.Find(header.Student, o.UserColumn); err != nil {
+	w.student, err = h.Find(header.Student, o.UserColumn)
+	if err != nil {
 		return w, err
 	}
 	chosen := h.MatchingAny(o.ItemColumns)
@@ -120,7 +121,8 @@ func profileOf(h *header.Header, column int, o schema.Options) profile {
 		} else if math.IsNaN(score) {
 			score = float64(outcome)
 		}
-		if p.low, p.blank = min(p.low, score), false; scores.CodeCeiling(score) > 0 {
+		p.low, p.blank = min(p.low, score), false
+		if scores.CodeCeiling(score) > 0 {
 			score = 0
 		}
 		p.scores, p.high, p.binary = append(p.scores, score), max(p.high, score), p.binary && (score == 0 || score == 1)
@@ -200,7 +202,8 @@ func usualItemOf(all []profile, passMark float64) (usual usualItem) {
 	plain = slices.DeleteFunc(plain, func(p profile) bool { return p.blank || usual.numbered && !p.numbered })
 	stems, binary := map[string]int{}, 0
 	for _, p := range all {
-		if stems[p.stem]++; stems[p.stem] >= 5 && 3*stems[p.stem] >= 2*len(plain) {
+		stems[p.stem]++
+		if stems[p.stem] >= 5 && 3*stems[p.stem] >= 2*len(plain) {
 			usual.stems = stems
 		}
 		if p.binary && p.low == 0 {
@@ -210,7 +213,8 @@ func usualItemOf(all []profile, passMark float64) (usual usualItem) {
 	usual.rightOrWrong = binary >= 3
 	// Weights may outnumber the items, so a few columns of small scores decide, if they can reach the pass mark.
 	small := slices.DeleteFunc(slices.Clone(plain), func(p profile) bool { return p.high > smallScore || p.low > 1 || p.measured })
-	if usual.small = len(small) >= 2 && slices.ContainsFunc(small, func(p profile) bool { return p.high >= passMark }); usual.small {
+	usual.small = len(small) >= 2 && slices.ContainsFunc(small, func(p profile) bool { return p.high >= passMark })
+	if usual.small {
 		plain = small
 	}
 	usual.binary = most(plain, func(p profile) bool { return p.binary })

@@ -92,7 +92,8 @@ func read(b *build.Builder, h *header.Header) error {
 	}
 	items := make([]int32, len(w.items))
 	for i, column := range w.items {
-		if items[i], err = b.Item.Code([]byte(h.Names[column])); err != nil {
+		items[i], err = b.Item.Code([]byte(h.Names[column]))
+		if err != nil {
 			return h.Rows.Wrap(err)
 		} else if slices.Contains(items[:i], items[i]) {
 			return h.Rows.Wrap(fmt.Errorf("two items are named %s; rename one", usertext.Quote(h.Names[column])))
@@ -106,7 +107,8 @@ func read(b *build.Builder, h *header.Header) error {
 	position, share, known := 0, h.Rows.Share, len(b.Student.Names)
 	err = b.EachRow(h, slices.Max(w.items), func(cells [][]byte) error {
 		student := []byte(strconv.Itoa(position))
-		if position++; w.student != header.Absent {
+		position++
+		if w.student != header.Absent {
 			student = cells[w.student]
 		}
 		if header.IsTotal(student) {
