@@ -1,10 +1,10 @@
 package features
 
 import (
-	"math"
 	"testing"
 
 	"mastery/data"
+	"mastery/internal/base/near"
 	"mastery/internal/features/timeline"
 )
 
@@ -21,8 +21,8 @@ func TestAResponseThatAllGiveHasNoEffectInAnyFold(t *testing.T) {
 		t.Fatalf("there are %d responses", len(responses))
 	}
 	for _, response := range responses {
-		for _, effect := range append(response.withoutFold[:], response.Effect) {
-			if math.Abs(float64(effect)) > 1e-5 {
+		for _, effect := range append(response.WithoutFold[:], response.Effect) {
+			if !near.Equal(effect, 0, 1e-5) {
 				t.Fatalf("%+v has the effect %v", response.ResponseKey, effect)
 			}
 		}
