@@ -1,27 +1,21 @@
 package data
 
 import (
-	"bytes"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
+	"mastery/data/internal/filetest"
 	"mastery/internal/base/synthetic"
 )
 
 func TestSampleIsThePrintedLog(t *testing.T) {
 	// That is enough rows for the columns to grow, and for lines to cross the reader's buffer.
 	const rows = 80_000
-	var text bytes.Buffer
-	path := filepath.Join(t.TempDir(), "log.csv")
-	if err := synthetic.WriteCSV(&text, rows, 1); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(path, text.Bytes(), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	var text strings.Builder
+	filetest.Must(t, synthetic.WriteCSV(&text, rows, 1))
+	path := filetest.Saved(t, text.String(), nil)
 	read, err := Read(path, Options{Discrete: []string{"device", "mode"}, Continuous: []string{"session_minutes"}})
 	if err != nil || read.Len() != rows {
 		t.Fatalf("the printed log is not read whole: %v", err)

@@ -45,7 +45,6 @@ type Builder struct {
 	shared any
 	// vagueTime is set if the times come from a column whose name could also mean a duration.
 	vagueTime bool
-
 	// noBulk is for the tests, which compare the two ways of reading.
 	noBulk bool
 }
@@ -124,7 +123,8 @@ func (b *Builder) checkRoom(capacity int, share float64) error {
 	}
 	if needed := int64(held/rows) * int64(capacity); b.Options.MaxBytes > 0 && needed > b.Options.MaxBytes {
 		return fmt.Errorf("the log needs about %d MB of memory for its %d rows or so, and %d MB are left for it; "+
-			"raise --memory, name fewer side columns, or train on a part of it", needed/1e6, capacity, b.Options.MaxBytes/1e6)
+			"raise --memory, name fewer side columns, or train on a part of it", needed/1e6, capacity,
+			b.Options.MaxBytes/1e6)
 	}
 	return nil
 }

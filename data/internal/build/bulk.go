@@ -8,8 +8,8 @@ import (
 	"mastery/data/internal/table"
 )
 
-// bulkReader adds a block of a table's rows at once, with the result that Table.add would have. It refuses any
-// block that has something out of the ordinary, so every error and every doubt comes from add.
+// bulkReader adds a block of a table's rows at once, with the result that Table.Add would have. It refuses any
+// block that has something out of the ordinary, so every error and every doubt comes from Add.
 type bulkReader struct {
 	reader   *Table
 	columns  []bulkColumn

@@ -23,7 +23,8 @@ func longLog(spellTime func(seconds int64) string, odd map[int]string) string {
 	text.WriteString(longHeader + "\n")
 	for row := range 12_000 {
 		cells := []string{
-			pick("", "student-number-") + strconv.Itoa(row/40), strconv.Itoa(draw.IntN(300)), pick("1", "2;3", " 2;3", "NA", "", `"4;1"`),
+			pick("", "student-number-") + strconv.Itoa(row/40), strconv.Itoa(draw.IntN(300)),
+			pick("1", "2;3", " 2;3", "NA", "", `"4;1"`),
 			pick(spellTime(1.7e9+int64(row)), spellTime(1.7e9), ""), strconv.Itoa(row % 5), pick("web", "a|b", ""),
 			pick("1.5", "-2", "NA"), pick("12", "0:01:30", ""), pick("A", "B", ""), pick("1", "0", "TRUE", "0.0", ""),
 		}
@@ -40,24 +41,29 @@ const longHeader = "user,item,skill,timestamp,fold,device,load,took,chosen,corre
 func TestBulkGivesTheLogAndTheErrorOfSingleRows(t *testing.T) {
 	inSeconds := func(seconds int64) string { return strconv.FormatInt(seconds, 10) }
 	asDate := func(seconds int64) string { return time.Unix(seconds, 0).UTC().Format(time.DateTime) }
-	all := schema.Options{Folds: true, Discrete: []string{"device"}, Continuous: []string{"load"}, DurationColumn: "took", After: []string{"chosen"}}
+	all := schema.Options{Folds: true, Discrete: []string{"device"}, Continuous: []string{"load"}, DurationColumn: "took",
+		After: []string{"chosen"}}
 	for name, c := range map[string]struct {
 		spellTime func(int64) string
 		odd       map[int]string
 		options   schema.Options
 		want      string // part of the error
 	}{
-		"numbers":          {inSeconds, nil, all, ""},
-		"dates":            {asDate, map[int]string{9000: "1,1,1,2023-11-15T09:00:00+01:00,0,,,,,1"}, all, ""},
-		"a zone":           {asDate, nil, schema.Options{TimeZone: "Europe/Paris"}, ""},
-		"no items":         {inSeconds, map[int]string{5000: ",,,,,,,,,"}, schema.Options{ItemColumn: parse.None, DropNoSkill: true}, ""},
+		"numbers": {inSeconds, nil, all, ""},
+		"dates":   {asDate, map[int]string{9000: "1,1,1,2023-11-15T09:00:00+01:00,0,,,,,1"}, all, ""},
+		"a zone":  {asDate, nil, schema.Options{TimeZone: "Europe/Paris"}, ""},
+		"no items": {inSeconds, map[int]string{5000: ",,,,,,,,,"},
+			schema.Options{ItemColumn: parse.None, DropNoSkill: true}, ""},
 		"the header again": {inSeconds, map[int]string{5000: longHeader, 9000: ""}, schema.Options{TimeColumn: "load"}, ""},
 		"a stray time":     {inSeconds, map[int]string{9000: "1,1,1,5,0,,,,,1"}, all, ""},
 		"two units":        {inSeconds, map[int]string{9000: "1,1,1,1700000000000,0,,,,,1"}, all, "line 9002: the time"},
-		"a score":          {inSeconds, map[int]string{7000: "1,1,1,,0,,,,,0.5", 7001: "1,1,1,,0,,,,,0.25"}, all, `line 7002: "0.5"`},
-		"two faults":       {inSeconds, map[int]string{7000: "1,1,1,,0,,x,,,1", 7001: ",1,1,,0,,,,,1"}, all, `line 7002: "x"`},
-		"totals":           {inSeconds, map[int]string{7000: "Total,,,,,,,,,1"}, all, "line 7002: this looks like a row of totals"},
-		"a short row":      {inSeconds, map[int]string{7000: "1,1", 11000: "1,1,1,never,0,,,,,1"}, all, "line 7002: the row has 2 cells"},
+		"a score": {inSeconds, map[int]string{7000: "1,1,1,,0,,,,,0.5", 7001: "1,1,1,,0,,,,,0.25"}, all,
+			`line 7002: "0.5"`},
+		"two faults": {inSeconds, map[int]string{7000: "1,1,1,,0,,x,,,1", 7001: ",1,1,,0,,,,,1"}, all, `line 7002: "x"`},
+		"totals": {inSeconds, map[int]string{7000: "Total,,,,,,,,,1"}, all,
+			"line 7002: this looks like a row of totals"},
+		"a short row": {inSeconds, map[int]string{7000: "1,1", 11000: "1,1,1,never,0,,,,,1"}, all,
+			"line 7002: the row has 2 cells"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := filetest.Saved(t, longLog(c.spellTime, c.odd), nil)

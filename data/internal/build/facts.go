@@ -70,8 +70,8 @@ func (c factColumn) add(cell []byte) error {
 	if !ok || math.Abs(number) > math.MaxFloat32 {
 		number = math.NaN()
 		if c.isNamed && !parse.IsMissing(cell) {
-			return fmt.Errorf("%s in column %s is no duration; write a plain number or 0:01:30, or give a column of categories to --after",
-				usertext.Quote(cell), usertext.Quote(c.name))
+			return fmt.Errorf("%s in column %s is no duration; write a plain number or 0:01:30, "+
+				"or give a column of categories to --after", usertext.Quote(cell), usertext.Quote(c.name))
 		}
 	}
 	c.numbers = append(c.numbers, float32(number))
@@ -141,10 +141,11 @@ func (t *Table) nameFact(role Fact, name, flag string) error {
 	case column == t.Columns.Outcome && hasGrade:
 		return nil // the format supplies it as the grade
 	case column == t.Columns.Outcome || column == t.Columns.Time:
-		return fmt.Errorf("%s: the column %s is the outcome or the time of the answer; take it out of %s", t.Rows.Name, usertext.Quote(name), flag)
-	case t.sides.contains(column):
-		return fmt.Errorf("the column %s is given to %s, as known only after the answer, and as a side column, known before it; keep one",
+		return fmt.Errorf("%s: the column %s is the outcome or the time of the answer; take it out of %s", t.Rows.Name,
 			usertext.Quote(name), flag)
+	case t.sides.contains(column):
+		return fmt.Errorf("the column %s is given to %s, as known only after the answer, and as a side column, "+
+			"known before it; keep one", usertext.Quote(name), flag)
 	case slices.ContainsFunc(t.facts, func(c factColumn) bool { return c.role == role && c.column == column }):
 		return fmt.Errorf("%s names the column %s twice; name it once", flag, usertext.Quote(name))
 	}

@@ -14,8 +14,9 @@ import (
 
 // looksLikeOrder reports whether a column is named as an order is, and goes backwards within a student's rows.
 func (t *Table) looksLikeOrder(column int) bool {
-	if !t.HasWord(column, header.OrderWords) || t.HasWord(column, "of elapsed since "+header.ItemWords) || t.KindOfTimes(column) != dates.Numbers ||
-		t.Keys[column] == "sequenceid" { // ASSISTments' name for a set of problems
+	isNamed := t.HasWord(column, header.OrderWords) && !t.HasWord(column, "of elapsed since "+header.ItemWords)
+	// A sequence_id is ASSISTments' name for a set of problems.
+	if !isNamed || t.KindOfTimes(column) != dates.Numbers || t.Keys[column] == "sequenceid" {
 		return false
 	}
 	latest := map[string]float64{}
@@ -46,8 +47,8 @@ func (t *Table) warnLookalikes() {
 	}{
 		{header.Item, c.Item == header.Absent && o.ItemColumn == "", "each set of skills is an item",
 			func(column int) bool { return t.LooksLikeIDs(column, header.ItemWords) }},
-		{header.Skills, c.Skills == header.Absent && t.SkillsOf == nil && o.SkillColumn == "" && !spread, "no skills are read",
-			func(column int) bool { return t.LooksLikeIDs(column, header.SkillWords) }},
+		{header.Skills, c.Skills == header.Absent && t.SkillsOf == nil && o.SkillColumn == "" && !spread,
+			"no skills are read", func(column int) bool { return t.LooksLikeIDs(column, header.SkillWords) }},
 		{header.Time, c.Time == header.Absent && o.TimeColumn == "", "no times are read",
 			func(column int) bool { return t.LooksLikeTimes(column) || !ordered && t.looksLikeOrder(column) }},
 	} {
@@ -56,14 +57,16 @@ func (t *Table) warnLookalikes() {
 		}
 		if found := t.unusedColumns(role.looksLike); found != nil {
 			t.Warn("%s, though %s could be the %s; use %s, or confirm with %s none",
-				role.without, usertext.List(t.NamesOf(found)), role.usual.Role, t.FlagFor(role.usual, found[0]), role.usual.Flag)
+				role.without, usertext.List(t.NamesOf(found)), role.usual.Role, t.FlagFor(role.usual, found[0]),
+				role.usual.Flag)
 		}
 	}
 	if c.Time != header.Absent && o.TimeColumn == "" && !t.joinsHour && t.HoldsDays(c.Time) {
 		isFiner := func(column int) bool { return t.LooksLikeTimes(column) && !t.HoldsDays(column) }
 		if found := t.unusedColumns(isFiner); found != nil {
-			t.Warn("%s has only days, though %s could be the time; use %s, or confirm with %s", usertext.Quote(t.Names[c.Time]),
-				usertext.List(t.NamesOf(found)), t.FlagFor(header.Time, found[0]), t.FlagFor(header.Time, c.Time))
+			t.Warn("%s has only days, though %s could be the time; use %s, or confirm with %s",
+				usertext.Quote(t.Names[c.Time]), usertext.List(t.NamesOf(found)),
+				t.FlagFor(header.Time, found[0]), t.FlagFor(header.Time, c.Time))
 		}
 	}
 }
@@ -85,8 +88,8 @@ func (t *Table) warnSpreadSkills() bool {
 	if len(siblings) < 2 || unread == nil {
 		return false
 	}
-	t.Warn("no skills are read from %s; list all of an answer's skills in one column, as in a;b, or give them with --qmatrix, "+
-		"or confirm with --ignore-columns", usertext.List(t.NamesOf(unread)))
+	t.Warn("no skills are read from %s; list all of an answer's skills in one column, as in a;b, "+
+		"or give them with --qmatrix, or confirm with --ignore-columns", usertext.List(t.NamesOf(unread)))
 	return true
 }
 
@@ -104,7 +107,8 @@ func (t *Table) unusedColumns(looksLike func(column int) bool) (found []int) {
 // missingRoleBut returns the error for a role with no column, and names the one column that looks like it.
 func (t *Table) missingRoleBut(usual header.Usual, looksLike func(column int) bool) error {
 	if found := t.unusedColumns(looksLike); len(found) == 1 {
-		return t.Missing(usual.Role+" column", "if that is "+usertext.Quote(t.Names[found[0]])+", use "+t.FlagFor(usual, found[0]))
+		remedy := "if that is " + usertext.Quote(t.Names[found[0]]) + ", use " + t.FlagFor(usual, found[0])
+		return t.Missing(usual.Role+" column", remedy)
 	}
 	return t.MissingRole(usual)
 }
@@ -112,7 +116,8 @@ func (t *Table) missingRoleBut(usual header.Usual, looksLike func(column int) bo
 // missingItem returns the error for a table with no items. It suggests the wide format only if that could read it.
 func (t *Table) missingItem() error {
 	marked := t.unusedColumns(func(column int) bool { return t.Sampled(column, scores.IsScore) })
-	if t.Columns.Outcome == header.Absent && len(marked) > 1 && t.Columns.Student != header.Absent && t.Distinct(t.Columns.Student) {
+	c := t.Columns
+	if c.Outcome == header.Absent && len(marked) > 1 && c.Student != header.Absent && t.Distinct(c.Student) {
 		return t.Missing("item column", `call it "item" in the header, or name it with --item-column, `+
 			"or use --format wide if each item has a column")
 	}

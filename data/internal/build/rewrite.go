@@ -12,15 +12,10 @@ import (
 )
 
 // Derive names a column that the file lacks and a format works out. It may then have a role, or be a side
-// column, like any other. The format's Rewrite must pass each row through withDerived.
+// column, like any other. The format's Rewrite must pass each row through WithDerived.
 func (t *Table) Derive(name, key string) (column int) {
-	wider := *t.Header
-	wider.Names = append(slices.Clip(wider.Names), name)
-	wider.Keys = append(slices.Clip(wider.Keys), key)
-	wider.Ignored = append(slices.Clip(wider.Ignored), false)
-	wider.Words = nil
-	t.Header = &wider
-	return len(wider.Names) - 1
+	t.Header = t.With(name, key)
+	return len(t.Names) - 1
 }
 
 // WithDerived returns a row's cells, then those of the derived columns in their order. It is valid until the next call.

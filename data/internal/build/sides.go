@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -21,33 +22,28 @@ func (s SideColumns) contains(column int) bool {
 
 // FindSides finds the side columns that the user names. They keep the user's spelling, so that they
 // match from file to file.
-func (b *Builder) FindSides(h *header.Header, outcome int) (sides SideColumns, err error) {
-	find := func(names []string, flag string) (columns []int, err error) {
-		for _, name := range names {
-			column, err := h.Named(name, flag)
-			switch {
-			case err != nil:
-				return nil, err
-			case column == outcome:
-				return nil, fmt.Errorf("%s: the column %s is the outcome itself; take it out of %s",
-					h.Rows.Name, usertext.Quote(name), flag)
-			case slices.Contains(columns, column):
-				return nil, fmt.Errorf("%s names the column %s twice; name it once", flag, usertext.Quote(name))
-			}
-			columns = append(columns, column)
-		}
-		return columns, nil
-	}
-	sides.Discrete, err = find(b.Options.Discrete, "--discrete")
-	if err != nil {
-		return sides, err
-	}
-	sides.Continuous, err = find(b.Options.Continuous, "--continuous")
-	if err != nil {
-		return sides, err
-	}
+func (b *Builder) FindSides(h *header.Header, outcome int) (SideColumns, error) {
+	discrete, discreteErr := findSides(h, b.Options.Discrete, "--discrete", outcome)
+	continuous, continuousErr := findSides(h, b.Options.Continuous, "--continuous", outcome)
 	b.StartSides(b.Options.Discrete, b.Options.Continuous)
-	return sides, nil
+	return SideColumns{discrete, continuous}, cmp.Or(discreteErr, continuousErr)
+}
+
+func findSides(h *header.Header, names []string, flag string, outcome int) (columns []int, err error) {
+	for _, name := range names {
+		column, err := h.Named(name, flag)
+		switch {
+		case err != nil:
+			return nil, err
+		case column == outcome:
+			return nil, fmt.Errorf("%s: the column %s is the outcome itself; take it out of %s",
+				h.Rows.Name, usertext.Quote(name), flag)
+		case slices.Contains(columns, column):
+			return nil, fmt.Errorf("%s names the column %s twice; name it once", flag, usertext.Quote(name))
+		}
+		columns = append(columns, column)
+	}
+	return columns, nil
 }
 
 // StartSides makes the side columns, unless an earlier file of the same log has.

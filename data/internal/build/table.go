@@ -127,7 +127,8 @@ func (t *Table) findColumns() error {
 	}
 	switch {
 	case c.Student == header.Absent && t.SoleStudent == "" && o.UserColumn != parse.None:
-		return t.missingRoleBut(header.Student, func(column int) bool { return t.LooksLikeIDs(column, header.StudentWords) })
+		isLike := func(column int) bool { return t.LooksLikeIDs(column, header.StudentWords) }
+		return t.missingRoleBut(header.Student, isLike)
 	case c.Item == header.Absent && c.Skills == header.Absent:
 		return t.missingItem()
 	case c.Outcome == header.Absent && !o.OutcomeOptional:
@@ -159,7 +160,8 @@ func (t *Table) OneStudent() {
 func (t *Table) findOutcome() (int, error) {
 	candidates, vague := t.All(header.Outcome.Tiers[0]), t.All(header.Outcome.Tiers[1])
 	for _, column := range vague {
-		if t.Sampled(column, scores.IsOutcome) && !t.Sampled(column, parse.IsMissing) && !header.IsSide(t.Options, t.Keys[column]) {
+		holdsOutcomes := t.Sampled(column, scores.IsOutcome) && !t.Sampled(column, parse.IsMissing)
+		if holdsOutcomes && !header.IsSide(t.Options, t.Keys[column]) {
 			candidates = append(candidates, column)
 		}
 	}

@@ -27,7 +27,7 @@ const (
 )
 
 // Clock reads a column of times. The unit of numbers and the order of day and month are settled
-// for the column as a whole, so times are final only after finish.
+// for the column as a whole, so times are final only after Finish.
 type Clock struct {
 	// Times has NaN for a blank.
 	Times []float64
@@ -41,7 +41,7 @@ type Clock struct {
 
 	dates dateReader
 	sizes sizeBands
-	// Warnings are the doubts that finish has about the column.
+	// Warnings are the doubts that Finish has about the column.
 	Warnings []string
 }
 

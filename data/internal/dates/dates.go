@@ -24,8 +24,10 @@ const secondsADay = 86400
 
 // The layouts of dateParts.date and dateParts.hour. Seconds may have a fraction.
 var (
-	plainDateLayouts = []string{"2006 1 2", "2 Jan 2006", "Jan 2 2006", "2006 Jan 2", "2 Jan 06", "Jan 2 06", "2006 1", "Jan 2006"}
-	orderedLayouts   = map[string][]string{
+	plainDateLayouts = []string{
+		"2006 1 2", "2 Jan 2006", "Jan 2 2006", "2006 Jan 2", "2 Jan 06", "Jan 2 06", "2006 1", "Jan 2006",
+	}
+	orderedLayouts = map[string][]string{
 		dayFirst: {"2 1 2006", "2 1 06"}, monthFirst: {"1 2 2006", "1 2 06"}, yearFirst: {"06 1 2"},
 	}
 	hourLayouts = []string{"15:04:05", "15:04", "15.04.05", "15.04", "15h04", "150405", "1504"}

@@ -40,7 +40,8 @@ func (c *Clock) finishNumbers(largest float64) (reading string, err error) {
 			return "dates without separators", c.readCompactDates(spell)
 		}
 		if c.looksLikeSpreadsheetDays() {
-			c.warn("its times look like a spreadsheet's numbers for dates, and are read so; if they are not, give --time-unit")
+			c.warn("its times look like a spreadsheet's numbers for dates, and are read so; if they are not, " +
+				"give --time-unit")
 			return "a spreadsheet's dates", c.readSpreadsheetDays()
 		}
 	}

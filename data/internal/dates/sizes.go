@@ -61,8 +61,8 @@ var roundedBySpreadsheet = regexp.MustCompile(`^\d([.,]\d{1,5})?E\+\d\d$`)
 func (c *Clock) checkSizes() error {
 	s := &c.sizes
 	if text := s.first[s.seen[0]].Text; roundedBySpreadsheet.MatchString(text) {
-		c.warn("a spreadsheet has rounded its times, as in %s, so the gaps between answers are lost; use the original export",
-			usertext.Quote(text))
+		c.warn("a spreadsheet has rounded its times, as in %s, so the gaps between answers are lost; "+
+			"use the original export", usertext.Quote(text))
 	}
 	if len(s.seen) == 1 {
 		return nil
@@ -89,11 +89,11 @@ func (c *Clock) checkSizes() error {
 				example, timeUnits[unitBySize(held[usual].low)].name)
 		case c.Kind == Numbers && c.Unit != "":
 		case c.Kind == Numbers && band > usual:
-			return odd.Errorf("the time %s is far beyond the others, such as %s; mend it, or give --time-unit if it is right",
-				usertext.Quote(odd.Text), example)
+			return odd.Errorf("the time %s is far beyond the others, such as %s; mend it, "+
+				"or give --time-unit if it is right", usertext.Quote(odd.Text), example)
 		default:
-			c.warn("%d times lie decades from the rest, the first being %s on line %d; leave a time blank if it is not known",
-				held[band].count, usertext.Quote(odd.Text), odd.Line)
+			c.warn("%d times lie decades from the rest, the first being %s on line %d; "+
+				"leave a time blank if it is not known", held[band].count, usertext.Quote(odd.Text), odd.Line)
 		}
 	}
 	return nil

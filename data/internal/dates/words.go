@@ -25,10 +25,10 @@ var (
 	weekdayNames = "monday tuesday wednesday thursday friday saturday sunday " +
 		"montag dienstag mittwoch donnerstag freitag samstag sonntag lundi mardi mercredi jeudi vendredi samedi dimanche " +
 		"lunes martes miércoles jueves viernes sábado domingo segunda terça quarta quinta sexta feira " +
-		"lunedì martedì mercoledì giovedì venerdì sabato domenica maandag dinsdag woensdag donderdag vrijdag zaterdag zondag " +
-		"måndag tisdag onsdag torsdag fredag lördag söndag mandag tirsdag lørdag søndag " +
-		"poniedziałek wtorek środa czwartek piątek sobota niedziela понедельник вторник среда четверг пятница суббота воскресенье " +
-		"pazartesi salı çarşamba perşembe cumartesi senin selasa rabu kamis jumat sabtu minggu"
+		"lunedì martedì mercoledì giovedì venerdì sabato domenica maandag dinsdag woensdag donderdag vrijdag " +
+		"zaterdag zondag måndag tisdag onsdag torsdag fredag lördag söndag mandag tirsdag lørdag søndag " +
+		"poniedziałek wtorek środa czwartek piątek sobota niedziela понедельник вторник среда четверг пятница " +
+		"суббота воскресенье pazartesi salı çarşamba perşembe cumartesi senin selasa rabu kamis jumat sabtu minggu"
 	// fillerWords stand between the parts of a date, as in "the 11th of March at 3 PM".
 	fillerWords = "t at of the st nd rd th er de del den à às a las la alle ore um uhr om uur kl klo h hs hrs r г в pukul"
 )

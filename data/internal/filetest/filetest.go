@@ -5,6 +5,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/gzip"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,9 +40,7 @@ func Must(t testing.TB, err error) {
 func Saved(t testing.TB, content string, beside Files) string {
 	t.Helper()
 	all := Files{"log.csv": content}
-	for name, content := range beside {
-		all[name] = content
-	}
+	maps.Copy(all, beside)
 	return filepath.Join(all.Save(t), "log.csv")
 }
 

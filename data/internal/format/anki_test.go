@@ -55,13 +55,13 @@ func TestAnkiCollectionsAndPackages(t *testing.T) {
 		"old schema": old, "new schema": latest,
 		"oldest package": filetest.Zipped("collection.anki2", old, "media", "{}", "0", "\x89PNG"),
 		"older package":  filetest.Zipped("collection.anki2", dummy, "collection.anki21", old, "media", "{}"),
-		"package":        filetest.Zipped("meta", "\x08\x03", "collection.anki21b", packed, "collection.anki2", dummy, "media", ""),
+		"package": filetest.Zipped("meta", "\x08\x03", "collection.anki21b", packed, "collection.anki2", dummy,
+			"media", ""),
 	} {
 		t.Run(name, func(t *testing.T) {
 			path, spools := filetest.Saved(t, content, nil), t.TempDir()
 			t.Setenv("TMPDIR", spools)
-			log, err := Read(path, Options{Discrete: []string{"note_id"}})
-			filetest.Must(t, err)
+			log := mustReadPath(t, path, Options{Discrete: []string{"note_id"}})
 			wantRows(t, log, []string{"1 5 0 [French::Verbs, irregular] @1700000000 note_id=50",
 				"1 6 1 [French::Verbs, irregular] @1700000002 note_id=50", "1 7 1 [] @1700000004 note_id="})
 			beside, _ := os.ReadDir(filepath.Dir(path))
@@ -108,8 +108,7 @@ func TestAnkiDataSet(t *testing.T) {
 		"revlogs": append(first, "2 2:0 0 [2:4] @0", "2 2:0 1 [2:4] @86400", "3 3:0 0 [] @0", "3 3:0 1 [] @86400"),
 		"one":     first, "one/revlogs.parquet": first, "bare": {"1 0 0 @0", "1 0 1 @86400"},
 	} {
-		log, err := Read(filepath.Join(folder, path), Options{})
-		filetest.Must(t, err)
+		log := mustReadPath(t, filepath.Join(folder, path), Options{})
 		wantRows(t, log, want)
 		if warned := strings.Contains(strings.Join(log.Warnings, ""), "no decks"); warned == strings.HasPrefix(path, "one") {
 			t.Errorf("%s has the warnings %q", path, log.Warnings)

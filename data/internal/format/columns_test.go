@@ -3,11 +3,14 @@ package format
 import (
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"mastery/data/internal/filetest"
+	"mastery/data/internal/parse"
+	"mastery/data/schema"
 )
 
 func TestAnUnusedColumnThatLooksLikeARoleIsNamed(t *testing.T) {
@@ -91,10 +94,12 @@ func TestAWideTablesItemsAreToldFromItsOtherColumns(t *testing.T) {
 		{"Remarks", func(int, int) string { return "late" }, Options{CorrectValues: []string{"0"}}, 6, `"Remarks"`},
 		{"Q7", bit, Options{}, 7, ""},
 		{"Q7", func(row, _ int) string { return fmt.Sprint(row % 4) }, Options{PassMark: 1}, 7, ""},
-		{"bonus,Total", func(row, total int) string { return fmt.Sprint(row%2, ",", total) }, Options{}, 7, "or name the items"},
+		{"bonus,Total", func(row, total int) string { return fmt.Sprint(row%2, ",", total) }, Options{}, 7,
+			"or name the items"},
 		{"cov1", bit, Options{}, 7, `unlike the rest: "cov1"`},
 		{"R1,R2,R3", func(row, _ int) string { return fmt.Sprint(row%2, ",1,0") }, Options{}, 9, ""},
-		{"Q1_chosen", func(row, _ int) string { return fmt.Sprint(1 + row%4) }, Options{PassMark: 1}, 7, `unlike the rest: "Q1_chosen"`},
+		{"Q1_chosen", func(row, _ int) string { return fmt.Sprint(1 + row%4) }, Options{PassMark: 1}, 7,
+			`unlike the rest: "Q1_chosen"`},
 		{"Punkte", func(_, total int) string { return fmt.Sprint(total) }, Options{}, 6, `"Punkte"`},
 		{"T1", func(_, total int) string { return fmt.Sprint(total) }, Options{PassMark: 1}, 6, `"T1"`},
 		{"Q1_rt,Q1 feedback", func(row, _ int) string { return fmt.Sprint(row, ",") }, Options{}, 6, `"Q1_rt", "Q1 feedback"`},
@@ -110,16 +115,6 @@ func TestAWideTablesItemsAreToldFromItsOtherColumns(t *testing.T) {
 				t.Errorf("%d students answer %v, want %d items", log.User.IDs.Len(), log.Item.IDs.Names(), c.items)
 			}
 		})
-	}
-}
-
-func TestAWideTablesStrayCellsAreNamed(t *testing.T) {
-	for rows, message := range map[string]string{
-		"a,1,M,0\nb,M,0,M\nc,0,1,1\n":      "--no-response",
-		"Points Possible,1,1,1\nb,1,0,0\n": "line 2: this looks like a row of totals",
-	} {
-		_, err := Read(filetest.Saved(t, "id,Q1,Q2,Q3\n"+rows, nil), Options{})
-		filetest.WantError(t, err, message)
 	}
 }
 
@@ -145,10 +140,13 @@ func TestAWideTablesStudentsAreUnique(t *testing.T) {
 func TestListsAsProgramsWriteThem(t *testing.T) {
 	for want, columns := range map[string][][]string{
 		"[1|2] [2] []": {
-			{"{1,2}", "{2}", "{}"}, {"[1, 2]", "[2]", "[]"}, {"[1 2]", "[2]", "[]"}, {"[1. 2.]", "[2.]", "[]"}, {"(1, 2)", "(2,)", "()"},
+			{"{1,2}", "{2}", "{}"}, {"[1, 2]", "[2]", "[]"}, {"[1 2]", "[2]", "[]"}, {"[1. 2.]", "[2.]", "[]"},
+			{"(1, 2)", "(2,)", "()"},
 			{"{2, 1}", "{2}", "set()"}, {"array([1, 2])", "array([2])", "array([], dtype=int64)"}, {"[1;2]", "[2]", ""},
-			{"[np.int64(1), np.int64(2)]", "[np.int64(2)]", "[]"}, {"c(1, 2)", "2", "integer(0)"}, {"1:2", "c(2L)", "NULL"}, {"{1,2}", "{2,NULL}", ""},
-			{"c(1L, 2L)", "2L", "integer(0)"}, {"frozenset({1, 2})", "frozenset({2})", "frozenset()"}, {"[0, 1, 1]", "[0, 0, 1]", "[0, 0, 0]"},
+			{"[np.int64(1), np.int64(2)]", "[np.int64(2)]", "[]"}, {"c(1, 2)", "2", "integer(0)"},
+			{"1:2", "c(2L)", "NULL"}, {"{1,2}", "{2,NULL}", ""},
+			{"c(1L, 2L)", "2L", "integer(0)"}, {"frozenset({1, 2})", "frozenset({2})", "frozenset()"},
+			{"[0, 1, 1]", "[0, 0, 1]", "[0, 0, 0]"},
 		},
 		"[b|x, y] [x, y] []": {
 			{`{b,"x, y"}`, `{"x, y"}`, "{}"}, {"['x, y', 'b']", "['x, y']", "[]"}, {`["x, y","b"]`, `["x,\u0020y"]`, "[]"},
@@ -187,5 +185,89 @@ func TestMaskedAnswersSeenNowhereElseAreHistory(t *testing.T) {
 	wantRows(t, log, []string{"7 1 1", "7 2 0", "7 3 1", "8 2 0", "8 3 1", "7 4 1", "7 5 0", "7 6 0"})
 	if want := []bool{true, false, false, true, false, true, false, false}; !slices.Equal(log.Unscored, want) {
 		t.Errorf("the unscored rows are %v, want %v", log.Unscored, want)
+	}
+}
+
+func TestNamesBesideIDs(t *testing.T) {
+	type names = map[string]string
+	for name, c := range map[string]struct {
+		content string
+		want    schema.Names
+	}{
+		"of each role": {"user_id,Student Name,item_id,item_name,skill_id,skill_name,correct\n" +
+			"1,Pupil A,7,Halves,3.0,\"Parts, wholes\",1\n2,,7,Halves,,,0\n",
+			schema.Names{Students: names{"1": "Pupil A"}, Items: names{"7": "Halves"}, Skills: names{"3": "Parts, wholes"}}},
+		"in two columns": {"user,first name,surname,item,correct\n1,Pupil,A,7,1\n",
+			schema.Names{Students: names{"1": "Pupil A"}}},
+		"of several skills": {"user,item,skill_id,skill_name,correct\n1,7,2~~1,Area~~Angles,1\n1,8,3~~4,Both,1\n",
+			schema.Names{Skills: names{"1": "Angles", "2": "Area"}}},
+		"of merged rows, in Latin-1": {"order_id,user_id,problem_id,skill_id,skill_name,correct\n1,1,7,1,Area,1\n" +
+			"1,1,7,2,Caf\xe9,1\n",
+			schema.Names{Skills: names{"1": "Area", "2": "Caf\uFFFD"}}},
+		"one in dispute": {"user,item,item_name,correct\n1,7,A,1\n1,7,B,1\n1,8,C,1\n1,9,D,1\n",
+			schema.Names{Items: names{"8": "C", "9": "D"}}},
+		"most in dispute":  {"user,item,item_name,correct\n1,7,A,1\n1,7,B,1\n1,8,C,1\n", schema.Names{}},
+		"that are the ids": {"user,item,skill_name,correct\n1,7,Area,1\n", schema.Names{}},
+	} {
+		log := mustRead(t, c.content, Options{})
+		if !reflect.DeepEqual(log.Names, c.want) {
+			t.Errorf("%s: got %v, want %v", name, log.Names, c.want)
+		}
+		if twice, err := schema.Concat(log, log); err != nil || !reflect.DeepEqual(twice.Names, c.want) {
+			t.Errorf("%s: two such logs have %v (%v)", name, twice.Names, err)
+		}
+	}
+}
+
+func spellFacts(log *Log) string {
+	var parts []string
+	for _, column := range log.Facts.Numbers() {
+		parts = append(parts, fmt.Sprint(column.Name, column.Values))
+	}
+	for _, column := range log.Facts.Sets() {
+		var values [][]string
+		for row := range log.Len() {
+			values = append(values, column.Names(column.At(row)))
+		}
+		parts = append(parts, fmt.Sprint(column.Name, values))
+	}
+	return strings.Join(parts, " ")
+}
+
+func TestFacts(t *testing.T) {
+	const plain = "user,item,skill,correct,time,option\na,x,s,1,1:30,3.0\na,y,,0,,b|c\na,z,s,1,2.5,\n"
+	const assistments = "order_id,user_id,problem_id,skill_id,correct,ms_first_response,hint_count\n" +
+		"1,a,x,4,1,900,0\n1,a,x,5,1,900,0\n2,a,y,4,0,oops,2\n"
+	named := Options{DurationColumn: "time", After: []string{"option"}}
+	for _, c := range []struct {
+		content string
+		options Options
+		want    string
+	}{
+		{plain, named, "time[90 NaN 2.5] option[[3] [b|c] []]"},
+		{plain, Options{DurationColumn: "time", After: []string{"option"}, DropNoSkill: true}, "time[90 2.5] option[[3] []]"},
+		{"user,item\na,x\n", Options{DurationColumn: "time", OutcomeOptional: true}, ""},
+		{assistments, Options{}, "ms_first_response[900 NaN] hint_count[[0] [2]]"},
+		{assistments, Options{DurationColumn: parse.None, After: []string{parse.None}}, ""},
+		{"id,cid,ease,time\n1700000000000,5,1,900\n1700000001000,5,easy,700\n", Options{After: []string{"ease"}},
+			"duration[900 700] rating[1 4]"},
+		{"card_id,day_offset,rating,note_id,deck_id\n0,0,2,7,1\n", Options{}, "rating[2] note_id[[7]]"},
+	} {
+		if got := spellFacts(mustRead(t, c.content, c.options)); got != c.want {
+			t.Errorf("%q with %+v has the facts %s, want %s", c.content, c.options, got, c.want)
+		}
+	}
+	for message, options := range map[string]Options{
+		"check --after":        {After: []string{"hints"}, TimeColumn: parse.None},
+		"is no duration":       {DurationColumn: "option", TimeColumn: parse.None},
+		"is the outcome":       {After: []string{"correct"}, TimeColumn: parse.None},
+		"and as a side column": {After: []string{"option"}, Discrete: []string{"option"}, TimeColumn: parse.None},
+	} {
+		wantRefusal(t, plain, options, message)
+	}
+	joined, err := schema.Concat(mustRead(t, "user,item,correct\nb,x,1\n", Options{}), mustRead(t, plain, named))
+	filetest.Must(t, err)
+	if got := spellFacts(joined); got != "time[NaN 90 NaN 2.5] option[[] [3] [b|c] []]" {
+		t.Errorf("joined to a log without them, the facts are %s", got)
 	}
 }

@@ -39,8 +39,7 @@ func TestAmbiguousFilesNameTheFlagThatSettlesThem(t *testing.T) {
 			Options{TimeUnit: "s"}, "1 5 1 @1.5"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			_, err := Read(filetest.Saved(t, c.content, nil), Options{})
-			filetest.WantError(t, err, append(c.message, "log.csv")...)
+			wantRefusal(t, c.content, Options{}, append(c.message, "log.csv")...)
 			wantRows(t, mustRead(t, c.content, c.settled), []string{c.want})
 		})
 	}
@@ -94,14 +93,31 @@ var badCases = []struct {
 	{"a mark book's totals", "student,a,b\nAnn,1,0\nTotal,1,0\n", Options{}, []string{"line 3", "totals"}},
 	{"one item twice", "student,a,a\nAnn,1,0\n", Options{}, []string{`two items are named "a"`}},
 	{"bad rating", "card_id,review_time,review_rating\n1,1,5\n", Options{}, []string{"line 2", `"5"`, "Again"}},
+	{"a word among marks", "id,Q1,Q2,Q3\na,1,M,0\nb,M,0,M\nc,0,1,1\n", Options{}, []string{"--no-response"}},
+	{"points possible", "id,Q1,Q2,Q3\nPoints Possible,1,1,1\nb,1,0,0\n", Options{},
+		[]string{"line 2: this looks like a row of totals"}},
+	{"responses alone", moodleHead + "Question 1,Response 1\n" + moodleAnn + "Why?,So\n", Options{},
+		[]string{"download the Grades report"}},
+	{"no marks", moodleHead + "Feedback\n" + moodleAnn + "Good\n", Options{}, []string{"no marks for each question"}},
+	{"marks as a date", moodleHead + "Q. 1 /1.00\n" + moodleAnn + "01-Jan\n", Options{},
+		[]string{`line 2: under "Q. 1", "01-Jan" is not a number of marks`}},
+	{"short attempt", moodleHead + "Q. 1 /1.00,Q. 2 /1.00\n" + moodleAnn + "1\n", Options{},
+		[]string{"line 2: the row has 9 cells"}},
+	{"pass mark in points", moodleGrades, Options{PassMark: 2}, []string{"share of a question's marks"}},
+	{"a form's sheet", "Timestamp,Score,Is it?,Is it not?\n1/20/2024 10:00:00,1 / 2,True,False\n", Options{},
+		[]string{"Download responses"}},
+	{"no points", strings.Replace(canvasAnalysis, "2.0", "n/a", 1), Options{}, []string{"for the points possible"}},
+	{"a quiz's totals", canvasAnalysis + "Total,16,,,4,,2.0,,0,,1.0,2,2,3\n", Options{}, []string{"row of totals"}},
+	{"row names", "user,item,correct,\n1,ann,a,1\n2,ann,b,0\n", Options{}, []string{"move the header one cell to the right"}},
+	{"unequal questions", newCanvasHead + "Ann,5,s5,,71,choice,a,3,Graded,72,choice,b,0,Graded,4\n", Options{},
+		[]string{"differ in worth"}},
 	{"no questions", edNetStudentLog, Options{}, []string{"--questions"}},
 }
 
 func TestBadFiles(t *testing.T) {
 	for _, c := range badCases {
 		t.Run(c.name, func(t *testing.T) {
-			_, err := Read(filetest.Saved(t, c.content, nil), c.options)
-			filetest.WantError(t, err, append([]string{"log.csv"}, c.message...)...)
+			wantRefusal(t, c.content, c.options, append([]string{"log.csv"}, c.message...)...)
 		})
 	}
 }
@@ -112,10 +128,10 @@ func TestBadPathsAndOptions(t *testing.T) {
 	_, err = Read(filetest.Saved(t, slamTest, filetest.Files{"log.csv.key": "sessionA0101 0\n"}), Options{})
 	filetest.WantError(t, err, "line 4", "no label", "sessionA0102")
 	for message, options := range map[string]Options{
-		"table, wide": {Format: "csv"}, "dmy, mdy": {DateOrder: "ydm"}, "Europe/Paris": {TimeZone: "CST"}, "s, ms": {TimeUnit: "h"}, "latin1": {Encoding: "ebcdic"},
+		"table, wide": {Format: "csv"}, "dmy, mdy": {DateOrder: "ydm"}, "Europe/Paris": {TimeZone: "CST"},
+		"s, ms": {TimeUnit: "h"}, "latin1": {Encoding: "ebcdic"},
 	} {
-		_, err = Read(filetest.Saved(t, cleanTable, nil), options)
-		filetest.WantError(t, err, message)
+		wantRefusal(t, cleanTable, options, message)
 	}
 }
 
@@ -140,8 +156,7 @@ func TestLimits(t *testing.T) {
 		limit int
 	}{{withSkills, ids.MaxSetSize}, {withID, ids.MaxLength}, {withRepeats, ids.MaxSetSize}} {
 		mustRead(t, c.file(c.limit), Options{})
-		_, err := Read(filetest.Saved(t, c.file(c.limit+1), nil), Options{})
-		filetest.WantError(t, err, "log.csv", "limit")
+		wantRefusal(t, c.file(c.limit+1), Options{}, "log.csv", "limit")
 	}
 	filetest.WantError(t, ids.Check([]byte("a"), ids.MaxDistinct), "limit", "distinct ids")
 }

@@ -18,8 +18,8 @@ const (
 		"Lee,Ann,a@x.org,Finished,1 January 1970  12:03 AM,1 January 1970  12:04 AM,1 min,2.00,-,2.00\n" +
 		"Yu,Cy,c@x.org,-,-,-,-,-,-,-\nOverall average,,,,,,,2.00,1.00,1.00\n"
 
-	canvasAnalysis = "name,id,section,submitted,attempt,\"11: Pick\none\",2.0,12: Note,0.0,13: Why?,1.0,n correct,n incorrect,score\n" +
-		"Ann,5,A,1970-01-01 00:02:00 UTC,2,right,2.0,x,0.0,right,0.0,1,1,2.0\n" +
+	canvasAnalysis = "name,id,section,submitted,attempt,\"11: Pick\none\",2.0,12: Note,0.0,13: Why?,1.0,n correct,n " +
+		"incorrect,score\nAnn,5,A,1970-01-01 00:02:00 UTC,2,right,2.0,x,0.0,right,0.0,1,1,2.0\n" +
 		"Ann,5,A,1970-01-01 00:01:00 UTC,1,,0.0,,0.0,,,0,1,0.0\n" +
 		"Bo,6,A,1970-01-01 00:03:00 UTC,1,,,,0.0,so,1.0,1,0,1.0\n"
 	newCanvasHead = "Name,ID,SISID,Submitted,ItemID,ItemType,Pick,EarnedPoints,Status," +
@@ -40,7 +40,8 @@ const (
 )
 
 var (
-	moodleChanges = []Change{{Rows: 1, Reason: "dropped: an attempt with no marked answer"}, {Rows: 1, Reason: "dropped: a row of averages"}}
+	moodleChanges = []Change{{Rows: 1, Reason: "dropped: an attempt with no marked answer"},
+		{Rows: 1, Reason: "dropped: a row of averages"}}
 	laterAttempts = []Change{{Rows: 1, Reason: "dropped: a later attempt at a step"},
 		{Rows: 1, Reason: "dropped: a transaction that is no attempt at a step"}}
 )
@@ -49,13 +50,20 @@ var exportCases = []formatCase{
 	{name: "grades", format: "moodle", content: moodleGrades, changes: moodleChanges, warning: "--pass-mark 0.5",
 		want: []string{"a@x.org Q. 1 1 @120", "a@x.org Q. 2 0 @120", "b@x.org Q. 1 0 @300", "b@x.org Q. 2 ? @300",
 			"a@x.org Q. 1 ? @240", "a@x.org Q. 2 1 @240"}},
+	{name: "no column of totals", format: "moodle", changes: moodleChanges[1:],
+		content: "Last name,First name,Email address,Status,Started,Completed,Duration,Q. 1 /2.00,Q. 2 /1.00\n" +
+			"Lee,Ann,a@x.org,Finished,1 January 1970 12:01 AM,1 January 1970 12:02 AM,1 min,2.00,0.00\n" +
+			"Overall average,,,,,,,2.00,0.00\n",
+		want: []string{"a@x.org Q. 1 1 @120", "a@x.org Q. 2 0 @120"}},
 	{name: "half marks pass", format: "moodle", content: moodleHead + "Q. 1 /1.00,Q. 2 /4.00\n" + moodleAnn + "0.50,1.00\n",
 		options: Options{PassMark: 0.5}, want: []string{"a@x.org Q. 1 1 @120", "a@x.org Q. 2 0 @120"}},
-	{name: "an essay to mark", format: "moodle", content: moodleHead + "Q. 1 /1.00,Q. 2 /4.00\n" + moodleAnn + "1,Requires grading\n",
-		want: []string{"a@x.org Q. 1 1 @120", "a@x.org Q. 2 ? @120"}, warning: "no marks yet"},
+	{name: "an essay to mark", format: "moodle",
+		content: moodleHead + "Q. 1 /1.00,Q. 2 /4.00\n" + moodleAnn + "1,Requires grading\n",
+		want:    []string{"a@x.org Q. 1 1 @120", "a@x.org Q. 2 ? @120"}, warning: "no marks yet"},
 	{name: "in German, with no addresses", format: "moodle",
 		content: "Nachname;Vorname;Status;Begonnen am;Beendet;Verbrauchte Zeit;Bewertung/2,000;F 1 /1,000;F 2 /1,000\n" +
-			"Lee;Ann;Beendet;1. Januar 1970 00:01;1. Januar 1970 00:02;1 Minute;1,000;1,000;0,000\nGesamtdurchschnitt;;;;;;1,000;1,000;0,000\n",
+			"Lee;Ann;Beendet;1. Januar 1970 00:01;1. Januar 1970 00:02;1 Minute;1,000;1,000;0,000\n" +
+			"Gesamtdurchschnitt;;;;;;1,000;1,000;0,000\n",
 		want: []string{"Lee Ann F 1 1 @120", "Lee Ann F 2 0 @120"}, changes: moodleChanges[1:]},
 	{name: "responses", format: "moodle", warning: "word for word",
 		content: moodleHead + "Response 1,Right answer 1,Response 2,Right answer 2,Response 3,Right answer 3\n" +
@@ -67,25 +75,29 @@ var exportCases = []formatCase{
 		want:    []string{"5 11 1 @120 section=A", "5 13 0 @120 section=A", "6 13 1 @180 section=A"},
 		changes: moodleChanges[:1]},
 	{name: "anonymous, through pandas", format: "canvas",
-		content: "section,submitted,1: a,1.0,2: b,1.0.1,n correct,n incorrect,score\nA,1970-01-01 00:01:00 UTC,x,1.0,,0.0,1,1,1\n",
-		want:    []string{"0 1 1 @60", "0 2 ? @60"}},
+		content: "section,submitted,1: a,1.0,2: b,1.0.1,n correct,n incorrect,score\n" +
+			"A,1970-01-01 00:01:00 UTC,x,1.0,,0.0,1,1,1\n",
+		want: []string{"0 1 1 @60", "0 2 ? @60"}},
 	{name: "New Quizzes", format: "canvas",
 		content: newCanvasHead + "Ann,5,s5,1970-01-01 00:01:00 UTC,71,choice,a,2,Graded,72,choice,b,0,Graded,4\n",
 		want:    []string{"5 71 1 @60", "5 72 0 @60"}},
 
 	{name: "a quiz", format: "google-forms", content: formsQuiz,
 		want: []string{"Ann Topic 1 @60", "Ann Topic (2) 0 @60", "Bo Topic ? @120", "Bo Topic (2) 1 @120"}},
-	{name: "without the answers", format: "google-forms", content: "Username,A [Score],A [Feedback],B [Score]\nann,0.00 / 1,,0.00 / 1\n",
-		want: []string{"ann A 0", "ann B 0"}},
+	{name: "without the answers", format: "google-forms",
+		content: "Username,A [Score],A [Feedback],B [Score]\nann,0.00 / 1,,0.00 / 1\n",
+		want:    []string{"ann A 0", "ann B 0"}},
 	{name: "in Spanish, with no names", format: "google-forms", warning: "--user-column",
 		content: "Marca temporal,Puntuación total,Une [a],Une [a] [Puntuación],Une [a] [Comentarios]\n" +
 			"1970/01/01 12:01:00 AM GMT,1.00 / 1,1 / 2,1.00 / 1,\n",
 		want: []string{"0 Une [a] 1 @60"}},
 
-	{name: "transactions", format: "datashop", content: transactions, changes: laterAttempts, warning: "--item-column step_path",
-		want: []string{"ann P / x 0 [Add|Carry] @60", "ann P / x 1 [Add] @240"}},
+	{name: "transactions", format: "datashop", content: transactions, changes: laterAttempts,
+		warning: "--item-column step_path",
+		want:    []string{"ann P / x 0 [Add|Carry] @60", "ann P / x 1 [Add] @240"}},
 	{name: "problems told apart", format: "datashop", content: transactions, changes: laterAttempts,
-		options: Options{ItemColumn: "step_path"}, want: []string{"ann U1 / P / x 0 [Add|Carry] @60", "ann U2 / P / x 1 [Add] @240"}},
+		options: Options{ItemColumn: "step_path"},
+		want:    []string{"ann U1 / P / x 0 [Add|Carry] @60", "ann U2 / P / x 1 [Add] @240"}},
 	{name: "a hierarchy", format: "datashop", warning: `"P" is in "U1" and in "U2"`,
 		content: "Anon Student Id,Problem Hierarchy,Problem Name,Step Name,First Attempt\ns,U1,P,x,correct\ns,U2,P,x,hint\n",
 		want:    []string{"s P / x 1", "s P / x 0"}},
@@ -97,8 +109,9 @@ var exportCases = []formatCase{
 		content: "Anon.Student.Id,Problem.Name,Step.Name,Correct.First.Attempt,KC.Rules.,KC.SubSkills.\ns,P,x,1,a,b\n",
 		want:    []string{"s P / x 1 [b]"}},
 	{name: "from janitor", format: "datashop",
-		content: "anon_student_id,problem_name,step_name,outcome,kc_default,kc_category_default,kc_default_2\ns,P,x,BUG,a,c,b\n",
-		want:    []string{"s P / x 0 [a|b]"}},
+		content: "anon_student_id,problem_name,step_name,outcome,kc_default,kc_category_default,kc_default_2\n" +
+			"s,P,x,BUG,a,c,b\n",
+		want: []string{"s P / x 0 [a|b]"}},
 	{name: "two samples", format: "datashop", warning: "counts twice",
 		content: "Sample,Anon Student Id,Problem Name,Step Name,First Attempt\nAll,s,P,x,correct\nSome,s,P,x,correct\n",
 		want:    []string{"s P / x 1", "s P / x 1"}},
@@ -119,13 +132,15 @@ var exportCases = []formatCase{
 
 	{name: "previews", format: "anki", content: "id,cid,ease,factor,type\n1700000000000,5,3,0,0\n1700000001000,5,3,0,3\n" +
 		"1700000002000,5,1,2500,3\n",
-		want: []string{"1 5 1 @1700000000", "1 5 0 @1700000002"}, changes: []Change{{Rows: 1, Reason: "dropped: a preview in a filtered deck"}}},
+		want:    []string{"1 5 1 @1700000000", "1 5 0 @1700000002"},
+		changes: []Change{{Rows: 1, Reason: "dropped: a preview in a filtered deck"}}},
 	{name: "days and decks", format: "anki", content: "card_id,day_offset,rating,note_id,deck_id\n0,0,1,0,4\n0,2,3,0,4\n",
 		want: []string{"1 0 0 [4] @0", "1 0 1 [4] @172800"}},
 
 	{name: "the contents zip", format: "ednet", content: edNetStudentLog,
-		beside: filetest.Files{"EdNet-Contents.zip": filetest.Zipped("contents/lectures.csv", "lecture_id\nl1\n", "contents/questions.csv", edNetQuestions)},
-		want:   []string{"1 q1 1 [1|2] @1500000000.5", "1 q2 0 [2] @1500000060", "1 q3 1 [] @1500000060 +"}},
+		beside: filetest.Files{"EdNet-Contents.zip": filetest.Zipped("contents/lectures.csv", "lecture_id\nl1\n",
+			"contents/questions.csv", edNetQuestions)},
+		want: []string{"1 q1 1 [1|2] @1500000000.5", "1 q2 0 [2] @1500000060", "1 q3 1 [] @1500000060 +"}},
 
 	{name: "JSON Lines", format: "table", content: `{"user":{"id":7},"item":"a","skills":["x","y"],"correct":true}` + "\n" +
 		`{"item":"b","user":{"id":7},"correct":null}` + "\n", want: []string{"7 a 1 [x|y]", "7 b ? []"}},
@@ -137,38 +152,10 @@ var exportCases = []formatCase{
 		want: []string{"0 0 1", "0 1 0", "0 2 1", "1 0 0", "1 1 0", "1 2 1"}},
 }
 
-func TestExportsThatCannotBeRead(t *testing.T) {
-	for _, c := range []struct {
-		content string
-		options Options
-		message string
-	}{
-		{moodleHead + "Question 1,Response 1\n" + moodleAnn + "Why?,So\n", Options{}, "download the Grades report"},
-		{moodleHead + "Feedback\n" + moodleAnn + "Good\n", Options{}, "no marks for each question"},
-		{moodleHead + "Q. 1 /1.00\n" + moodleAnn + "01-Jan\n", Options{}, `line 2: under "Q. 1", "01-Jan" is not a number of marks`},
-		{moodleHead + "Q. 1 /1.00,Q. 2 /1.00\n" + moodleAnn + "1\n", Options{}, "line 2: the row has 9 cells"},
-		{moodleGrades, Options{PassMark: 2}, "share of a question's marks"},
-		{"Timestamp,Score,Is it?,Is it not?\n1/20/2024 10:00:00,1 / 2,True,False\n", Options{}, "Download responses"},
-		{strings.Replace(canvasAnalysis, "2.0", "n/a", 1), Options{}, "for the points possible"},
-		{canvasAnalysis + "Total,16,,,4,,2.0,,0,,1.0,2,2,3\n", Options{}, "row of totals"},
-		{"user,item,correct,\n1,ann,a,1\n2,ann,b,0\n", Options{}, "move the header one cell to the right"},
-		{newCanvasHead + "Ann,5,s5,,71,choice,a,3,Graded,72,choice,b,0,Graded,4\n", Options{}, "differ in worth"},
-	} {
-		_, err := Read(filetest.Saved(t, c.content, nil), c.options)
-		filetest.WantError(t, err, "log.csv", c.message)
-	}
-}
-
 func TestQuestionsKeepTheirOrderForAQMatrix(t *testing.T) {
 	if got := mustRead(t, canvasAnalysis, Options{}).Hints.ItemOrder; !slices.Equal(got, []string{"11", "13"}) {
 		t.Errorf("the order is %q", got)
 	}
-}
-
-func TestMoodleNeedsNoColumnOfTotals(t *testing.T) {
-	wantRows(t, mustRead(t, "Last name,First name,Email address,Status,Started,Completed,Duration,Q. 1 /2.00,Q. 2 /1.00\n"+
-		"Lee,Ann,a@x.org,Finished,1 January 1970 12:01 AM,1 January 1970 12:02 AM,1 min,2.00,0.00\n"+
-		"Overall average,,,,,,,2.00,0.00\n", Options{}), []string{"a@x.org Q. 1 1 @120", "a@x.org Q. 2 0 @120"})
 }
 
 func TestMoodleQuizzesKeepTheirQuestionsApart(t *testing.T) {

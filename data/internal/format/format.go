@@ -85,7 +85,8 @@ func Validate(o schema.Options) error {
 		return errors.New("--pass-mark and --correct-values each say which answers are right; give one of them")
 	}
 	if len(o.After) > build.MaxAfter {
-		return fmt.Errorf("--after names %d columns, and the limit is %d; keep those that tell the most", len(o.After), build.MaxAfter)
+		return fmt.Errorf("--after names %d columns, and the limit is %d; keep those that tell the most", len(o.After),
+			build.MaxAfter)
 	}
 	if math.IsNaN(o.PassMark) || math.IsInf(o.PassMark, 0) {
 		return fmt.Errorf("--pass-mark %v is no score; give the lowest that counts as correct", o.PassMark)

@@ -93,12 +93,14 @@ var generalCases = []formatCase{
 	{name: "export", format: "assistments", content: assistmentsExport,
 		want: []string{"7 100 1 [1|2] #30", "7 101 0 [] #10", "8 102 0 [3|4] #20"},
 		changes: []Change{
-			{Rows: 1, Reason: "merged: another skill of an earlier row's order_id"}, {Rows: 1, Reason: "dropped: a duplicate of an earlier row"}}},
+			{Rows: 1, Reason: "merged: another skill of an earlier row's order_id"},
+			{Rows: 1, Reason: "dropped: a duplicate of an earlier row"}}},
 	{name: "names in Latin-1, without scaffolding", format: "assistments", content: assistmentsExport,
 		options: Options{SkillColumn: "skill_name", Encoding: "latin1", DropScaffolding: true},
 		want:    []string{"7 100 1 [Décimals|Fractions] #30", "8 102 0 [Area] #20"},
 		changes: []Change{{Rows: 1, Reason: "dropped: scaffolding (--drop-scaffolding)"},
-			{Rows: 1, Reason: "merged: another skill of an earlier row's order_id"}, {Rows: 1, Reason: "dropped: a duplicate of an earlier row"}}},
+			{Rows: 1, Reason: "merged: another skill of an earlier row's order_id"},
+			{Rows: 1, Reason: "dropped: a duplicate of an earlier row"}}},
 	{name: "decimal commas, without rows that have no skill", format: "assistments",
 		content: "order_id;user_id;problem_id;correct;skill_id\n1;7;1;1;\n2;7;2;0;5,0\n", options: Options{DropNoSkill: true},
 		want: []string{"7 2 0 [5] #2"}, changes: []Change{{Rows: 1, Reason: "dropped: no skill (--drop-no-skill)"}}},
@@ -110,16 +112,19 @@ var generalCases = []formatCase{
 		want:    []string{`ann P1 / "x 1 [Sums] @60`, "ann P1 / y 0 [Sums] @120", "bob P2 / x 0 [Text] @240"},
 		changes: []Change{{Rows: 1, Reason: "dropped: the first attempt is study or unknown"}}},
 	{name: "KDD Cup, with a test row", format: "datashop",
-		content: "Anon Student Id\tProblem Name\tStep Name\tCorrect First Attempt\tKC(SubSkills)\ns\tp\t1\t1\ta\ns\tp\t2\t\tb\n",
-		want:    []string{"s p / 1 1 [a]", "s p / 2 ? [b]"}},
+		content: "Anon Student Id\tProblem Name\tStep Name\tCorrect First Attempt\tKC(SubSkills)\ns\tp\t1\t1\ta\n" +
+			"s\tp\t2\t\tb\n",
+		want: []string{"s p / 1 1 [a]", "s p / 2 ? [b]"}},
 	{name: "no steps", format: "datashop",
 		content: "Anon Student Id,Problem Name,Correct First Attempt,KC（Default）\ns,p,1,a\n", want: []string{"s p 1 [a]"}},
 
 	{name: "three lines, with trailing commas", format: "sequences", content: "2\n4,5,\n0,1,\n0\n\n\n1\n4\n1\n",
-		want: []string{"0 4 0 [4]", "0 5 1 [5]", "2 4 1 [4]"}, changes: []Change{{Rows: 1, Reason: "dropped: a student with no answers"}}},
+		want:    []string{"0 4 0 [4]", "0 5 1 [5]", "2 4 1 [4]"},
+		changes: []Change{{Rows: 1, Reason: "dropped: a student with no answers"}}},
 	{name: "three lines of floats under a title", format: "sequences",
 		content: "Autumn term\n2.0\n4.0,5.0\n0.0,1.0\n1.0\n4.0\n1.0\n",
-		want:    []string{"0 4 0 [4]", "0 5 1 [5]", "1 4 1 [4]"}, changes: []Change{{Rows: 1, Reason: "dropped: above the first student"}}},
+		want:    []string{"0 4 0 [4]", "0 5 1 [5]", "1 4 1 [4]"},
+		changes: []Change{{Rows: 1, Reason: "dropped: above the first student"}}},
 	{name: "four lines", format: "sequences", content: "0,501\n11,12,13\n2,2,5\n0,1,1\n1,502\n11\n2\n1\n",
 		want: []string{"501 11 0 [2]", "501 12 1 [2]", "501 13 1 [5]", "502 11 1 [2]"}},
 	{name: "six lines", format: "sequences", content: "ann,2\n11,12\n2_3,2\n0,1\n1000,2500\nNA\n",
@@ -132,14 +137,16 @@ var generalCases = []formatCase{
 			`0,9,"1,1,2,-1","5,6,7_8,-1","1,1,0,-1","1000,1000,2000,-1","1,1,1,-1","0,1,0,-1"` + "\n" +
 			`0,9,"2,3","7_8,5","0,1","2000,3000","-1,1","0,0"` + "\n",
 		want: []string{"9 1 1 [5|6] @1 fold0", "9 2 0 [7|8] @2 fold0", "9 3 1 [5] @3 fold0"},
-		changes: []Change{{Rows: 1, Reason: "merged: another skill of the answer before (is_repeat)"}, {Rows: 1, Reason: "dropped: padding"},
+		changes: []Change{{Rows: 1, Reason: "merged: another skill of the answer before (is_repeat)"},
+			{Rows: 1, Reason: "dropped: padding"},
 			{Rows: 1, Reason: "dropped: repeated from an earlier window"}}},
 
 	{name: "training", format: "slam", content: slamTrain, options: slamSides,
 		want: []string{"ab+/ el 1 @43200 exercise_index=01 countries=BE|FR time=NaN",
 			"ab+/ gato 0 @43200 + exercise_index=01 countries=BE|FR time=NaN",
 			"cd el 1 @172800 exercise_index=03 countries=US time=12"}},
-	{name: "test with its key", format: "slam", content: slamTest, beside: filetest.Files{"log.csv.key": slamKey}, options: slamSides,
+	{name: "test with its key", format: "slam", content: slamTest, beside: filetest.Files{"log.csv.key": slamKey},
+		options: slamSides,
 		want: []string{"ab+/ el 1 @43200 ! exercise_index=01 countries=BE|FR time=NaN",
 			"ab+/ gato 0 @43200 + ! exercise_index=01 countries=BE|FR time=NaN",
 			"cd el 1 @172800 ! exercise_index=03 countries=US time=12"}},
@@ -166,7 +173,8 @@ var generalCases = []formatCase{
 	{name: "one student", format: "ednet", content: edNetStudentLog, beside: filetest.Files{"questions.csv": edNetQuestions},
 		want: []string{"1 q1 1 [1|2] @1500000000.5", "1 q2 0 [2] @1500000060", "1 q3 1 [] @1500000060 +"}},
 	{name: "bundles and lectures", format: "riiid", beside: filetest.Files{"questions.csv": riiidQuestions},
-		content: riiidHeader + "0,0,1,5,0,0,3,1\n1,1500,1,6,0,1,2,1\n2,1500,1,7,0,1,0,0\n3,9000,1,5,1,2,-1,-1\n4,0,2,6,0,1,0,0\n",
+		content: riiidHeader + "0,0,1,5,0,0,3,1\n1,1500,1,6,0,1,2,1\n2,1500,1,7,0,1,0,0\n3,9000,1,5,1,2,-1,-1\n" +
+			"4,0,2,6,0,1,0,0\n",
 		want:    []string{"1 5 1 [51|131] @0", "1 6 1 [131] @1.5", "1 7 0 [] @1.5 +", "2 6 0 [131] @0"},
 		changes: []Change{{Rows: 1, Reason: "dropped: a lecture"}}},
 	{name: "floats", format: "riiid", beside: filetest.Files{"questions.csv": riiidQuestions},
@@ -186,8 +194,7 @@ func TestFormats(t *testing.T) {
 				{filetest.Zipped("README.txt", "Hello", "inner/answers", c.content, "__MACOSX/._answers", "x"), c.options},
 				{strings.ReplaceAll(c.content, "\n", "\r\n"), c.options},
 			} {
-				log, err := Read(filetest.Saved(t, way.content, c.beside), way.options)
-				filetest.Must(t, err)
+				log := mustReadPath(t, filetest.Saved(t, way.content, c.beside), way.options)
 				wantRows(t, log, c.want)
 				if log.Format != c.format || !slices.Equal(log.Changes, c.changes) {
 					t.Errorf("read as %s with the changes %v, want %v", log.Format, log.Changes, c.changes)
@@ -201,12 +208,8 @@ func TestFormats(t *testing.T) {
 }
 
 func TestEveryFormatHasACase(t *testing.T) {
-	tested := map[string]bool{}
-	for _, c := range formatCases {
-		tested[c.format] = true
-	}
 	for _, format := range Names() {
-		if !tested[format] {
+		if !slices.ContainsFunc(formatCases, func(c formatCase) bool { return c.format == format }) {
 			t.Errorf("%s has no case", format)
 		}
 	}
@@ -221,8 +224,7 @@ func TestEdNetAsItIsDistributed(t *testing.T) {
 	}.Save(t)
 	for _, name := range []string{"KT1", "KT1.zip"} {
 		var read, size int64
-		log, err := Read(filepath.Join(folder, name), Options{Progress: func(r, s int64) { read, size = r, s }})
-		filetest.Must(t, err)
+		log := mustReadPath(t, filepath.Join(folder, name), Options{Progress: func(r, s int64) { read, size = r, s }})
 		wantRows(t, log, []string{"u1 q1 1 [1|2] @1500000000.5", "u1 q2 0 [2] @1500000060", "u1 q3 1 [] @1500000060 +",
 			"u20 q2 1 [2] @1500000099"})
 		if read == 0 || read != size {

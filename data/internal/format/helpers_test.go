@@ -13,9 +13,7 @@ import (
 
 func mustRead(t testing.TB, content string, options Options) *Log {
 	t.Helper()
-	log, err := Read(filetest.Saved(t, content, nil), options)
-	filetest.Must(t, err)
-	return log
+	return mustReadPath(t, filetest.Saved(t, content, nil), options)
 }
 
 // spell writes each row as "student item outcome", then what it has of [skills], @time, #rank,
@@ -103,3 +101,18 @@ type (
 	Options = schema.Options
 	Change  = schema.Change
 )
+
+// wantRefusal wants a file to be refused, with an error that holds all the parts.
+func wantRefusal(t testing.TB, content string, options Options, parts ...string) {
+	t.Helper()
+	_, err := Read(filetest.Saved(t, content, nil), options)
+	filetest.WantError(t, err, parts...)
+}
+
+// mustReadPath reads the log of a file or a folder.
+func mustReadPath(t testing.TB, path string, options Options) *Log {
+	t.Helper()
+	log, err := Read(path, options)
+	filetest.Must(t, err)
+	return log
+}

@@ -40,10 +40,10 @@ func ReadAll(paths []string, o schema.Options) (*schema.Log, error) {
 func readFile(b *build.Builder, file *table.File) error {
 	name := b.Options.Format
 	// A folder or an archive may hold EdNet's file for each student, or the parts of a Parquet data set.
-	if len(file.Members) > 1 && ednet.IsStudentFile(file.Name) {
+	if isPart := len(file.Members) > 1; isPart && ednet.IsStudentFile(file.Name) {
 		name = ednet.Format.Name
-	} else if err := file.Alone(); err != nil && !file.IsParquet() {
-		return err
+	} else if isPart && !file.IsParquet() {
+		return file.Alone()
 	}
 	in := &build.Input{File: file, Options: b.Options}
 	chosen := chooseFormat(name, in)

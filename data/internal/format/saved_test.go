@@ -58,7 +58,8 @@ var savedForms = map[string]string{
 	"1.0 and 0.0":          replaced(",1,", ",1.0,", ",0,", ",0.0,"),
 	"words":                replaced(",1,", ",correct,", ",0,", ",Incorrect,"),
 	"ids as floats":        replaced(",12,3,", ",12.0,3.0,", ",7,4,", ",7.0,4.0,"),
-	"decimal commas":       replaced(",12,3,1,", ";12,0;3,0;1,0;", ",7,4,0,", ";7,0;4,0;0,0;", ",7,4,1,", ";7,0;4,0;1,0;", ",", ";"),
+	"decimal commas": replaced(",12,3,1,", ";12,0;3,0;1,0;", ",7,4,0,", ";7,0;4,0;0,0;", ",7,4,1,", ";7,0;4,0;1,0;",
+		",", ";"),
 	"seconds":              withTimes("1704187800", "1705168805.0", "1.7067456e9"),
 	"milliseconds":         withTimes("1704187800000", "1705168805000", "1706745600000"),
 	"nanoseconds":          withTimes("1704187800000000000", "1705168805000000000", "1706745600000000000"),
@@ -136,8 +137,7 @@ func TestFilesThatPandasWrites(t *testing.T) {
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			log, err := Read(path, Options{})
-			filetest.Must(t, err)
+			log := mustReadPath(t, path, Options{})
 			wantRows(t, log, cleanRows)
 		})
 	}

@@ -27,8 +27,8 @@ type Header struct {
 	Titles int
 	// Ignored marks the columns that the user has ruled out.
 	Ignored []bool
-	// Words has the words of each name that hasWord has been asked about.
-	Words [][]string
+	// words has the words of each name that HasWord has been asked about.
+	words [][]string
 	// NewBulk, if set, makes the readers that take blocks of rows in place of visits.
 	NewBulk func() table.Bulk
 }
@@ -87,7 +87,8 @@ func numberedHeader(first table.Row) (numbers table.Row, ok bool) {
 // isBit accepts 0 and 1 as any program writes them, and a blank.
 func isBit(cell string) bool {
 	number, ok := parse.Number([]byte(cell))
-	return ok && (number == 0 || number == 1) || parse.IsMissing([]byte(cell)) || parse.IsAnyOf([]byte(cell), "true", "false")
+	return ok && (number == 0 || number == 1) || parse.IsMissing([]byte(cell)) ||
+		parse.IsAnyOf([]byte(cell), "true", "false")
 }
 
 // All returns the columns with any of the keys, which spaces part.
@@ -193,8 +194,9 @@ func (h *Header) Each(needed int, visit func(cells [][]byte) error) (repeats int
 var ErrTotals = errors.New("this looks like a row of totals; remove it")
 
 // totalLabels are the keys of what a mark book calls its rows that are no students.
-var totalLabels = strings.Fields("total totals grandtotal sum average mean classaverage classmean overallaverage median maximum " +
-	"maxpoints maxscore maxmarks pointspossible outof answerkey percentcorrect summe mittelwert durchschnitt moyenne promedio")
+var totalLabels = strings.Fields("total totals grandtotal sum average mean classaverage classmean overallaverage " +
+	"median maximum maxpoints maxscore maxmarks pointspossible outof answerkey percentcorrect summe mittelwert " +
+	"durchschnitt moyenne promedio")
 
 // IsTotal reports whether a cell labels a row of totals, of averages or the like.
 func IsTotal(cell []byte) bool { return slices.Contains(totalLabels, usertext.Key(string(cell))) }
@@ -207,4 +209,11 @@ func (h *Header) isRepeat(cells [][]byte) bool {
 		}
 	}
 	return slices.ContainsFunc(h.Keys, func(k string) bool { return k != "" && !parse.IsDigits(k) })
+}
+
+// With returns a copy of the header that has one more column.
+func (h Header) With(name, key string) *Header {
+	h.Names, h.Keys = append(slices.Clip(h.Names), name), append(slices.Clip(h.Keys), key)
+	h.Ignored, h.words = append(slices.Clip(h.Ignored), false), nil
+	return &h
 }

@@ -18,7 +18,8 @@ func (h *Header) Sampled(column int, test func(cell []byte) bool) bool {
 
 // IsText reports whether the sample has text in a column, and nothing there that passes a test.
 func (h *Header) IsText(column int, test func(cell []byte) bool) bool {
-	return !h.Sampled(column, parse.IsMissing) && h.Sampled(column, func(cell []byte) bool { return parse.IsMissing(cell) || !test(cell) })
+	return !h.Sampled(column, parse.IsMissing) &&
+		h.Sampled(column, func(cell []byte) bool { return parse.IsMissing(cell) || !test(cell) })
 }
 
 // KindOfTimes returns how the filled cells of a column's sample write times, or nothing if any is no time.

@@ -15,23 +15,23 @@ var nameWord = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+|\p{Lo}+`)
 
 // HasWord reports whether a column's name has one of the words, which spaces part, or its plural.
 func (h *Header) HasWord(column int, words string) bool {
-	if h.Words == nil {
-		h.Words = make([][]string, len(h.Names))
+	if h.words == nil {
+		h.words = make([][]string, len(h.Names))
 	}
-	if h.Words[column] == nil {
-		h.Words[column] = nameWord.FindAllString(h.Names[column], 20)
+	if h.words[column] == nil {
+		h.words[column] = nameWord.FindAllString(h.Names[column], 20)
 	}
 	for wanted := range strings.FieldsSeq(words) {
-		if slices.ContainsFunc(h.Words[column], func(word string) bool {
-			return strings.EqualFold(word, wanted) || strings.EqualFold(strings.TrimSuffix(word, "s"), wanted)
-		}) {
-			return true
+		for _, word := range h.words[column] {
+			if strings.EqualFold(word, wanted) || strings.EqualFold(strings.TrimSuffix(word, "s"), wanted) {
+				return true
+			}
 		}
 	}
 	return false
 }
 
-// hasPart is hasWord that also finds a longer word at the start of a name that has no breaks, such as skilltag.
+// hasPart is HasWord that also finds a longer word at the start of a name that has no breaks, such as skilltag.
 func (h *Header) hasPart(column int, words string) bool {
 	return h.HasWord(column, words) || slices.ContainsFunc(strings.Fields(words), func(word string) bool {
 		return len(word) > 3 && strings.HasPrefix(h.Keys[column], word)
@@ -52,11 +52,13 @@ func (h *Header) Siblings(column int) (found []int) {
 // Words in the names of columns that have no usual name.
 const (
 	StudentWords = "user student learner pupil person respondent participant examinee candidate email login stud idstud"
-	ItemWords    = "item question problem exercise task card lexeme word quiz activity aufgabe frage exercice ejercicio pregunta"
-	SkillWords   = "skill subskill kc concept topic tag knowledge competency competence objective standard construct attribute " +
-		"kp kompetenz habilidad"
-	MarkWords  = "correct outcome score result mark point recall solved"
-	timeWords  = "time timestamp date datetime ts at on when epoch unix utc created submitted answered start end done zeit datum fecha"
+	ItemWords    = "item question problem exercise task card lexeme word quiz activity aufgabe frage exercice " +
+		"ejercicio pregunta"
+	SkillWords = "skill subskill kc concept topic tag knowledge competency competence objective standard " +
+		"construct attribute kp kompetenz habilidad"
+	MarkWords = "correct outcome score result mark point recall solved"
+	timeWords = "time timestamp date datetime ts at on when epoch unix utc created submitted answered start end " +
+		"done zeit datum fecha"
 	OrderWords = "order seq sequence position trial log timestamp day week"
 	// measureWords make a name that of something about the role, as in skill_count or question_type.
 	measureWords = "count num n total type level difficulty mastery rate score correct time duration taken spent " +
@@ -69,9 +71,8 @@ func (h *Header) LooksLikeIDs(column int, words string) bool {
 		number, ok := parse.Number(cell)
 		return parse.IsMissing(cell) || ok && number >= 0 && number <= 1 && number != math.Trunc(number)
 	}
-	isMeasure := h.HasWord(column, measureWords) || slices.ContainsFunc(strings.Fields(measureWords), func(word string) bool {
-		return len(word) > 3 && strings.HasSuffix(h.Keys[column], word)
-	})
+	endsName := func(word string) bool { return len(word) > 3 && strings.HasSuffix(h.Keys[column], word) }
+	isMeasure := h.HasWord(column, measureWords) || slices.ContainsFunc(strings.Fields(measureWords), endsName)
 	return h.hasPart(column, words) && !isMeasure && !h.Sampled(column, isFraction)
 }
 

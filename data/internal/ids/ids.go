@@ -23,9 +23,12 @@ const (
 	MaxSetSize  = 1000
 )
 
-// The errors for passing those limits.
+// The errors for blank ids, and for passing those limits.
 var (
-	errMany     = fmt.Errorf("a column has more than the limit of %d distinct ids; check that it is the right one", MaxDistinct)
+	ErrNoStudent = errors.New("the student is blank; fill it in or remove the row")
+	ErrNoItem    = errors.New("the item is blank; fill it in or remove the row")
+	errMany      = fmt.Errorf("a column has more than the limit of %d distinct ids; check that it is the right one",
+		MaxDistinct)
 	errLong     = fmt.Errorf("an id is longer than the limit of %d KiB; check the row's quotes", MaxLength>>10)
 	ErrLargeSet = fmt.Errorf("an item has more than the limit of %d skills, or a cell that many values; "+
 		"check the column and --skill-separator", MaxSetSize)
@@ -36,7 +39,7 @@ const maxDirect = 1 << 22
 
 // Builder numbers the distinct cells of a column as they are read.
 type Builder struct {
-	// Codes has each row's place in names, which has the distinct cells in the order in which they came.
+	// Codes has each row's place in Names, which has the distinct cells in the order in which they came.
 	Codes []int32
 	Names []string
 
@@ -213,8 +216,3 @@ func allHavePoints(cells []string) bool {
 		return !found && !parse.IsMissing([]byte(cell))
 	})
 }
-
-var (
-	ErrNoStudent = errors.New("the student is blank; fill it in or remove the row")
-	ErrNoItem    = errors.New("the item is blank; fill it in or remove the row")
-)

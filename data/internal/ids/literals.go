@@ -17,8 +17,9 @@ type literal struct {
 }
 
 var (
-	// listCall matches R's c(1, 2) and list("a"), NumPy's array([1, 2], dtype=object), SQL's ARRAY[1, 2] and frozenset({1}).
-	listCall = regexp.MustCompile(`(?s)^(?:(?:c|list)\((.*)\)|(?:np\.)?array\(\[(.*)\](?:,\s*dtype=[^)]*)?\)|ARRAY\[(.*)\]|frozenset\(\{(.*)\}\))$`)
+	// listCall matches c(1, 2), list("a"), array([1, 2], dtype=object), ARRAY[1, 2] and frozenset({1}).
+	listCall = regexp.MustCompile(`(?s)^(?:(?:c|list)\((.*)\)|(?:np\.)?array\(\[(.*)\](?:,\s*dtype=[^)]*)?\)|` +
+		`ARRAY\[(.*)\]|frozenset\(\{(.*)\}\))$`)
 	// emptyList matches the empty lists of R and Python that have no brackets of their own.
 	emptyList = regexp.MustCompile(`^(?:(?:character|integer|numeric|logical)\(0\)|(?:frozen)?set\(\))$`)
 	// numpyScalar matches np.int64(3), as NumPy 2 prints the members of a Python list.

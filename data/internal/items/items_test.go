@@ -50,13 +50,15 @@ func TestSkillsThatDifferOnlyInSpacesAreOne(t *testing.T) {
 
 func TestItemTables(t *testing.T) {
 	whole := []schema.Item{
-		{ID: "1", Name: "Sum", Text: "Add, then carry", Skills: []string{"a", "b"}, Embedding: []float32{0.5, -1}, Sides: map[string]string{"level": "1.5"}},
+		{ID: "1", Name: "Sum", Text: "Add, then carry", Skills: []string{"a", "b"}, Embedding: []float32{0.5, -1},
+			Sides: map[string]string{"level": "1.5"}},
 		{ID: "2"},
 	}
 	onlySkills := []schema.Item{{ID: "1", Skills: []string{"a", "b"}}, {ID: "2", Skills: []string{"b"}}}
 	for content, want := range map[string][]schema.Item{
-		"item,name,text,skills,embedding,level\n1,Sum,\"Add, then carry\",a;b,\"[0.5, -1]\",1.5\n2,,,,,\n":                                  whole,
-		"\ufeffItem ID;Title;Question;KC;embedding_1;embedding_0;Level\r\n1.0;Sum;Add, then carry;a|b;-1;0,5;1,50\r\n2.0;;;;;;\r\n":         whole,
+		"item,name,text,skills,embedding,level\n1,Sum,\"Add, then carry\",a;b,\"[0.5, -1]\",1.5\n2,,,,,\n": whole,
+		"\ufeffItem ID;Title;Question;KC;embedding_1;embedding_0;Level\r\n1.0;Sum;Add, " +
+			"then carry;a|b;-1;0,5;1,50\r\n2.0;;;;;;\r\n": whole,
 		`{"id": 1, "name": "Sum", "text": "Add, then carry", "tags": ["a", "b"], "embedding": [0.5, -1], "level": 1.5}` + "\n{\"id\": 2}\n": whole,
 		"item,text\n1,cafe\u0301\n":   {{ID: "1", Text: "caf\u00e9"}},
 		"item,a,b\n1,1,1\n2,0,1\n":    onlySkills,

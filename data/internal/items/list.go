@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"mastery/data/internal/header"
 	"mastery/data/internal/parse"
@@ -16,7 +17,7 @@ import (
 )
 
 // itemHeaders are the keys of a column of items.
-var itemHeaders = []string{"item", "items", "itemid", "question", "questionid", "problem", "problemid", "exercise", "exerciseid"}
+var itemHeaders = strings.Fields("item items itemid question questionid problem problemid exercise exerciseid")
 
 // listReader reads a list of items.
 type listReader struct {

@@ -50,7 +50,8 @@ func (q qmatrixReader) readSparse(archive *zip.Reader) error {
 	case len(shape) != 2 || min(shape[0], shape[1]) < 0:
 		return errNotSparse
 	case max(shape[0], shape[1]) > ids.MaxDistinct:
-		return fmt.Errorf("it has more than the limit of %d items or skills; give it as a table of those in use", ids.MaxDistinct)
+		return fmt.Errorf("it has more than the limit of %d items or skills; give it as a table of those in use",
+			ids.MaxDistinct)
 	}
 	values := arrays.numbers("data")
 	items, skills := arrays.coordinates(len(values))
@@ -60,7 +61,8 @@ func (q qmatrixReader) readSparse(archive *zip.Reader) error {
 	case len(items) != len(values) || len(skills) != len(values):
 		return errNotSparse
 	case int(max(shape[0], shape[1])) > len(values)+maxUnused:
-		return fmt.Errorf("it has more than the limit of %d empty rows or columns; give it as a table of those in use", maxUnused)
+		return fmt.Errorf("it has more than the limit of %d empty rows or columns; give it as a table of those in use",
+			maxUnused)
 	}
 
 	for skill := range shape[1] {

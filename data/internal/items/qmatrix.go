@@ -148,7 +148,8 @@ func (q qmatrixReader) readFlags(h *header.Header, item int) error {
 			flag, ok := scores.Outcome(cells[column])
 			if !ok && !isFlag(cells[column]) {
 				return fmt.Errorf("%s under %s is not 0 or 1; a q-matrix has a column of items, then one of 0 and 1 "+
-					`for each skill, or else one named "skills"`, usertext.Quote(cells[column]), usertext.Quote(h.Names[column]))
+					`for each skill, or else one named "skills"`, usertext.Quote(cells[column]),
+					usertext.Quote(h.Names[column]))
 			} else if !ok || flag == schema.Correct {
 				skills = append(skills, skillOf[column])
 			}
@@ -184,7 +185,8 @@ func (q qmatrixReader) add(item []byte, skills []string) error {
 func findMarks(h *header.Header, used []int) int {
 	marks := header.Absent
 	for column, key := range h.Keys {
-		if !slices.Contains(used, column) && !header.IsIndexKey(key) && h.Sampled(column, scores.IsOutcome) && !h.Sampled(column, parse.IsMissing) {
+		isFree := !slices.Contains(used, column) && !header.IsIndexKey(key)
+		if isFree && h.Sampled(column, scores.IsOutcome) && !h.Sampled(column, parse.IsMissing) {
 			if marks != header.Absent {
 				return header.Absent
 			}
@@ -251,9 +253,9 @@ func gatherSkills(cells *ids.Builder, items int, itemOf func(cell int) int) ([][
 	sets := make([][]string, items)
 	for cell, code := range cells.Codes {
 		if item := itemOf(cell); item != header.Absent {
-			set := append(sets[item], ids.SplitSkills(cells.Names[code], separator)...)
-			slices.Sort(set)
-			sets[item] = slices.Compact(set)
+			sets[item] = append(sets[item], ids.SplitSkills(cells.Names[code], separator)...)
+			slices.Sort(sets[item])
+			sets[item] = slices.Compact(sets[item])
 			if len(sets[item]) > ids.MaxSetSize {
 				return nil, ids.ErrLargeSet
 			}

@@ -62,7 +62,8 @@ func npyFile(dtype, shape, values string) string {
 
 // sparseFile is a csr matrix with two values.
 func sparseFile(shape, starts, columns string) string {
-	return filetest.Zipped("format.npy", npyFile("|S3", "", "csr"), "shape.npy", shape, "data.npy", npyFile("|u1", "2,", "\x01\x01"),
+	return filetest.Zipped("format.npy", npyFile("|S3", "", "csr"), "shape.npy", shape, "data.npy",
+		npyFile("|u1", "2,", "\x01\x01"),
 		"indptr.npy", starts, "indices.npy", columns)
 }
 

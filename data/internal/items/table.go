@@ -101,7 +101,7 @@ func (r *tableReader) findColumns() error {
 		switch {
 		case embeddingKey.MatchString(key):
 			r.embedding = append(r.embedding, column)
-		case !header.IsIndexKey(key) && !slices.Contains(r.skills, column) && !slices.Contains([]int{r.item, r.name, r.text}, column):
+		case !header.IsIndexKey(key) && !slices.Contains(append([]int{r.item, r.name, r.text}, r.skills...), column):
 			r.sides = append(r.sides, column)
 		}
 	}
@@ -163,7 +163,8 @@ func (r *tableReader) keep(item schema.Item, id []byte) error {
 	}
 	r.width = cmp.Or(r.width, width)
 	if width != 0 && width != r.width {
-		return fmt.Errorf("the embedding has %d numbers, and an earlier one %d; give them all whole, and of one length", width, r.width)
+		return fmt.Errorf("the embedding has %d numbers, and an earlier one %d; give them all whole, and of one length",
+			width, r.width)
 	}
 	code := int(r.ids.Codes[len(r.ids.Codes)-1])
 	if code == len(r.Items) {
@@ -180,7 +181,8 @@ func parseEmbedding(cell string, isList bool) (numbers []float32, err error) {
 	for _, word := range strings.FieldsFunc(strings.TrimPrefix(strings.TrimPrefix(cell, "array"), "c"), parts) {
 		number, ok := parse.Number([]byte(word))
 		if !ok || math.Abs(number) > math.MaxFloat32 {
-			return nil, fmt.Errorf("%s in the embedding is not a number; write it whole, as in [0.12, -0.5]", usertext.Quote(word))
+			return nil, fmt.Errorf("%s in the embedding is not a number; write it whole, as in [0.12, -0.5]",
+				usertext.Quote(word))
 		}
 		numbers = append(numbers, float32(number))
 	}
@@ -190,7 +192,8 @@ func parseEmbedding(cell string, isList bool) (numbers []float32, err error) {
 // finish settles the ids and the skills, which depend on their whole columns.
 func (r *tableReader) finish() error {
 	r.ids.CutPoints()
-	sets, err := gatherSkills(&r.skillCells, len(r.Items), func(cell int) int { return int(r.ids.Codes[cell/len(r.skills)]) })
+	itemOf := func(cell int) int { return int(r.ids.Codes[cell/len(r.skills)]) }
+	sets, err := gatherSkills(&r.skillCells, len(r.Items), itemOf)
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.Source, err)
 	}

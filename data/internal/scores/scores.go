@@ -16,24 +16,23 @@ import (
 	"mastery/internal/base/usertext"
 )
 
-var outcomeWords = map[string]schema.Outcome{
-	"true": schema.Correct, "t": schema.Correct, "correct": schema.Correct, "right": schema.Correct, "yes": schema.Correct, "y": schema.Correct, "pass": schema.Correct,
-	"false": schema.Wrong, "f": schema.Wrong, "incorrect": schema.Wrong, "wrong": schema.Wrong, "no": schema.Wrong, "n": schema.Wrong, "fail": schema.Wrong,
-}
+// outcomeWords has the usual words for outcomes. rareOutcomeWords has others, and TRUE and FALSE as spreadsheets write
+// them in other languages.
+var (
+	outcomeWords     = wordsFor("true t correct right yes y pass", "false f incorrect wrong no n fail")
+	rareOutcomeWords = wordsFor(
+		"passed success ✓ ✔ wahr richtig vrai verdadero verdadeiro vero waar sant sand sann tosi prawda pravda igaz "+
+			"истина doğru",
+		"failed failure ✗ ✘ falsch faux falso onwaar falskt falsk usann epätosi fałsz nepravda hamis ложь yanlış yanliş")
+)
 
-// rareOutcomeWords has other words, and TRUE and FALSE as spreadsheets write them in other languages.
-var rareOutcomeWords = func() map[string]schema.Outcome {
+func wordsFor(correct, wrong string) map[string]schema.Outcome {
 	words := map[string]schema.Outcome{}
-	for outcome, list := range map[schema.Outcome]string{
-		schema.Correct: "passed success ✓ ✔ wahr richtig vrai verdadero verdadeiro vero waar sant sand sann tosi prawda pravda igaz истина doğru",
-		schema.Wrong:   "failed failure ✗ ✘ falsch faux falso onwaar falskt falsk usann epätosi fałsz nepravda hamis ложь yanlış yanliş",
-	} {
-		for word := range strings.FieldsSeq(list) {
-			words[word] = outcome
-		}
+	for _, word := range strings.Fields(correct + " " + wrong) {
+		words[word] = Of(slices.Contains(strings.Fields(correct), word))
 	}
 	return words
-}()
+}
 
 // errScore says that a cell is a number, but neither 1 nor 0.
 var errScore = errors.New("is not an outcome, 1 or 0; if it is partial credit, " +
@@ -65,7 +64,10 @@ func Mark(cell []byte, passMark float64) (schema.Outcome, float64, error) {
 		score = float64(cell[0] - '0')
 	} else if outcome, isWord := parseOutcomeWord(cell); isWord {
 		return outcome, math.NaN(), nil
-	} else if score, ok = parseScore(cell, passMark); !ok {
+	} else {
+		score, ok = parseScore(cell, passMark)
+	}
+	if !ok {
 		if outcome, isWord := rareOutcomeWords[strings.ToLower(string(cell))]; isWord {
 			return outcome, math.NaN(), nil
 		}
@@ -74,9 +76,9 @@ func Mark(cell []byte, passMark float64) (schema.Outcome, float64, error) {
 	case !ok && table.CheckText(cell) != nil:
 		return 0, 0, table.ErrNotUTF8
 	case !ok:
-		return 0, 0, fmt.Errorf("%s is not an outcome; write 1 or 0, true or false, correct or incorrect, or list what marks "+
-			"a right answer in --correct-values and what marks none in --no-response, or name another column with --correct-column",
-			usertext.Quote(cell))
+		return 0, 0, fmt.Errorf("%s is not an outcome; write 1 or 0, true or false, correct or incorrect, "+
+			"or list what marks a right answer in --correct-values and what marks none in --no-response, "+
+			"or name another column with --correct-column", usertext.Quote(cell))
 	case passMark != 0:
 		return Of(score >= passMark), score, nil
 	case score == 0 || score == 1:
@@ -146,7 +148,7 @@ type Grader struct {
 	scores []sightedScore
 	// highest is the highest score that cannot be a code.
 	highest float64
-	// wrong has the first distinct cells that are not among correct.
+	// wrong has the first distinct cells that are not among Correct.
 	wrong []string
 }
 
@@ -234,7 +236,8 @@ func CodeCeiling(score float64) float64 {
 
 // codes returns the scores that look like codes for no response.
 func (g *Grader) codes(hasZero bool) (codes []sightedScore) {
-	penalties := slices.ContainsFunc(g.scores, func(s sightedScore) bool { return s.score < 0 && CodeCeiling(s.score) == 0 })
+	isPenalty := func(s sightedScore) bool { return s.score < 0 && CodeCeiling(s.score) == 0 }
+	penalties := slices.ContainsFunc(g.scores, isPenalty)
 	for _, s := range g.scores {
 		switch ceiling := CodeCeiling(s.score); {
 		case ceiling == 0, g.highest > ceiling, g.highest == 0, s.score < 0 && penalties:

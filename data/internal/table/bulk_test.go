@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"mastery/data/internal/filetest"
 )
 
 // randomTable has rows of three cells, among which one in every so many has an odd cell.
@@ -87,11 +87,9 @@ func TestBlocksGiveTheRowsOfNext(t *testing.T) {
 		{"a quote left open", ",", "\n", 10 * blockSize, 50_000, []string{`"open`}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			path := filepath.Join(t.TempDir(), "log.csv")
+
 			text := randomTable(rand.New(rand.NewPCG(uint64(seed), 1)), c.size, c.every, c.separator, c.newline, c.odd)
-			if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-				t.Fatal(err)
-			}
+			path := filetest.Saved(t, text, nil)
 			read := func(each func(*Rows) error) error {
 				return Read(path, Options{}, func(file *File) error {
 					rows, err := file.Rows(func(string) bool { return false })

@@ -11,6 +11,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
+
+	"mastery/data/internal/filetest"
 )
 
 const smallTable = "user,item\nann,7\n"
@@ -21,23 +23,23 @@ const bzipped = "425a6839314159265359f8313261000007d98000100004008022231e0020" +
 
 func zstdPacked(t *testing.T, content string) []byte {
 	encoder, err := zstd.NewWriter(nil)
-	must(t, err)
+	filetest.Must(t, err)
 	return encoder.EncodeAll([]byte(content), nil)
 }
 
 func xzPacked(t *testing.T, content string) []byte {
 	var packed bytes.Buffer
 	writer, err := xz.WriterConfig{DictCap: 1 << 16}.NewWriter(&packed)
-	must(t, err)
+	filetest.Must(t, err)
 	_, err = writer.Write([]byte(content))
-	must(t, err)
-	must(t, writer.Close())
+	filetest.Must(t, err)
+	filetest.Must(t, writer.Close())
 	return packed.Bytes()
 }
 
 func TestCompressions(t *testing.T) {
 	bzip, err := hex.DecodeString(bzipped)
-	must(t, err)
+	filetest.Must(t, err)
 	for name, packed := range map[string][]byte{"zstd": zstdPacked(t, smallTable), "xz": xzPacked(t, smallTable), "bzip2": bzip} {
 		t.Run(name, func(t *testing.T) {
 			header, row := []string{"user", "item"}, []string{"ann", "7"}

@@ -3,12 +3,9 @@ package table
 import (
 	"archive/zip"
 	"bytes"
-	"compress/gzip"
 	"encoding/csv"
 	"errors"
 	"io"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -17,21 +14,14 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/xuri/excelize/v2"
-)
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"mastery/data/internal/filetest"
+)
 
 // readAll returns the header and the rows of a file with the given content.
 func readAll(t testing.TB, content []byte, options Options) (all [][]string, err error) {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "input")
-	must(t, os.WriteFile(path, content, 0o600))
-	err = Read(path, options, func(file *File) error {
+	err = Read(filetest.Saved(t, string(content), nil), options, func(file *File) error {
 		rows, err := file.Rows(func(name string) bool { return name == "user" || name == "item" })
 		if err != nil {
 			return err
@@ -52,25 +42,18 @@ func readAll(t testing.TB, content []byte, options Options) (all [][]string, err
 func wantTable(t *testing.T, content []byte, options Options, want ...[]string) {
 	t.Helper()
 	got, err := readAll(t, content, options)
-	if must(t, err); !reflect.DeepEqual(got, want) {
+	if filetest.Must(t, err); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
 func wantRefusal(t *testing.T, content []byte, options Options, message string) {
 	t.Helper()
-	if _, err := readAll(t, content, options); err == nil || !strings.Contains(err.Error(), message) {
-		t.Errorf("the error is %v, want one with %q", err, message)
-	}
+	_, err := readAll(t, content, options)
+	filetest.WantError(t, err, message)
 }
 
-func gzipped(content []byte) []byte {
-	var packed bytes.Buffer
-	writer := gzip.NewWriter(&packed)
-	_, _ = writer.Write(content)
-	_ = writer.Close()
-	return packed.Bytes()
-}
+func gzipped(content []byte) []byte { return []byte(filetest.Gzipped(string(content))) }
 
 func TestSeparatorsAndHeadersWithUnknownNames(t *testing.T) {
 	for _, text := range []string{
@@ -89,7 +72,7 @@ func TestProgressEndsAtTheSize(t *testing.T) {
 	content := gzipped([]byte(strings.Repeat("user,item\n", 1000)))
 	var read, size int64
 	_, err := readAll(t, content, Options{Progress: func(r, s int64) { read, size = r, s }})
-	if must(t, err); read != int64(len(content)) || size != read {
+	if filetest.Must(t, err); read != int64(len(content)) || size != read {
 		t.Errorf("progress ended at %d of %d, for %d bytes", read, size, len(content))
 	}
 }
@@ -102,8 +85,8 @@ func TestLimits(t *testing.T) {
 	var book bytes.Buffer
 	archive := zip.NewWriter(&book)
 	_, err := archive.CreateRaw(&zip.FileHeader{Name: "[Content_Types].xml", UncompressedSize64: 1 << 30})
-	must(t, err)
-	must(t, archive.Close())
+	filetest.Must(t, err)
+	filetest.Must(t, archive.Close())
 	for _, c := range []struct {
 		name    string
 		content []byte
@@ -131,7 +114,7 @@ func parquetFile(t testing.TB) []byte {
 	}
 	ann := "ann"
 	var file bytes.Buffer
-	must(t, parquet.Write(&file, []answer{
+	filetest.Must(t, parquet.Write(&file, []answer{
 		{&ann, 1 << 63, []int32{3, 4}, time.UnixMilli(1500), -125}, {nil, 2, nil, time.UnixMilli(-500), 100},
 	}))
 	return file.Bytes()
@@ -149,16 +132,16 @@ func TestParquet(t *testing.T) {
 func workbookFile(t testing.TB) []byte {
 	book := excelize.NewFile()
 	_, err := book.NewSheet("Spring")
-	must(t, err)
+	filetest.Must(t, err)
 	for _, sheet := range book.GetSheetList() {
-		must(t, book.SetSheetRow(sheet, "A1", &[]any{"user", "item", "when"}))
-		must(t, book.SetSheetRow(sheet, "A3", &[]any{sheet, 0.125, time.Date(2024, 2, 1, 9, 30, 15, 0, time.UTC)}))
+		filetest.Must(t, book.SetSheetRow(sheet, "A1", &[]any{"user", "item", "when"}))
+		filetest.Must(t, book.SetSheetRow(sheet, "A3", &[]any{sheet, 0.125, time.Date(2024, 2, 1, 9, 30, 15, 0, time.UTC)}))
 	}
 	rounded, err := book.NewStyle(&excelize.Style{NumFmt: 1})
-	must(t, err)
-	must(t, book.SetCellStyle("Spring", "B3", "B3", rounded))
+	filetest.Must(t, err)
+	filetest.Must(t, book.SetCellStyle("Spring", "B3", "B3", rounded))
 	file, err := book.WriteToBuffer()
-	must(t, err)
+	filetest.Must(t, err)
 	return file.Bytes()
 }
 
@@ -211,7 +194,7 @@ func FuzzFile(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
 		rows, err := readAll(t, content, Options{Sheet: "Spring"})
-		if err != nil && !strings.Contains(err.Error(), "input") || err == nil && len(rows) == 0 {
+		if err != nil && !strings.Contains(err.Error(), "log.csv") || err == nil && len(rows) == 0 {
 			t.Errorf("got %q and the error %v", rows, err)
 		}
 	})

@@ -66,7 +66,8 @@ func read(b *build.Builder, in *build.Input) (err error) {
 		if err != nil {
 			return err
 		} else if len(cards) == 0 && b.Options.SkillColumn == "" {
-			b.Warn("some or all of its cards have no decks; put cards.parquet beside it, or the folder cards beside revlogs")
+			b.Warn("some or all of its cards have no decks; put cards.parquet beside it, " +
+				"or the folder cards beside revlogs")
 		}
 	}
 	return build.AsTable(func(t *build.Table) error {
@@ -171,7 +172,8 @@ func (a *reader) readRating(cells [][]byte) (grade []byte, keep bool, err error)
 	}
 	switch {
 	case button < 0 || button > 4:
-		return nil, false, fmt.Errorf("%s is not a rating; write 1 (Again), 2 (Hard), 3 (Good) or 4 (Easy)", usertext.Quote(cells[a.rating]))
+		return nil, false, fmt.Errorf("%s is not a rating; write 1 (Again), 2 (Hard), 3 (Good) or 4 (Easy)",
+			usertext.Quote(cells[a.rating]))
 	case button == 0, is(a.kind, manual), is(a.kind, rescheduled):
 		a.Count(1, "dropped: rescheduled, not reviewed")
 		return nil, false, nil

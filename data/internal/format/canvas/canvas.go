@@ -79,7 +79,8 @@ func classicQuestions(h *header.Header) (questions []quiz.Question) {
 			}
 			m, err := quiz.MarkOf(cells[answer], cells[answer+1], possible)
 			if !known && m.Earned != 0 {
-				err = fmt.Errorf("the header has %s for the points possible; write their number", usertext.Quote(h.Names[answer+1]))
+				err = fmt.Errorf("the header has %s for the points possible; write their number",
+					usertext.Quote(h.Names[answer+1]))
 			}
 			return m, err
 		}
@@ -104,7 +105,8 @@ func newQuizzesQuestions(h *header.Header) (questions []quiz.Question) {
 		read := func(cells [][]byte) (quiz.Mark, error) {
 			if line != h.Rows.Line() {
 				line = h.Rows.Line()
-				asked = len(slices.DeleteFunc(slices.Clone(idColumns), func(id int) bool { return parse.IsMissing(cells[id]) }))
+				isBlank := func(id int) bool { return parse.IsMissing(cells[id]) }
+				asked = len(slices.DeleteFunc(slices.Clone(idColumns), isBlank))
 			}
 			if parse.IsMissing(cells[id]) {
 				return quiz.Mark{}, nil

@@ -17,7 +17,9 @@ import (
 )
 
 // Format is that of the exports by student-step and by transaction, and of the KDD Cup 2010.
-var Format = build.Format{Name: "datashop", Recognise: build.ByHeader(recognise), Read: build.AsTable(setUp), Flags: []string{"--kc"}}
+var Format = build.Format{
+	Name: "datashop", Recognise: build.ByHeader(recognise), Read: build.AsTable(setUp), Flags: []string{"--kc"},
+}
 
 // stepPath names the derived column that tells apart problems of one name in different parts of a course.
 const stepPath = "step_path"
@@ -56,8 +58,8 @@ func setUp(t *build.Table) (err error) {
 	if c.Outcome == header.Absent && t.Has("outcome") {
 		c.Outcome, t.LastSource = t.First("outcome"), max(d.attempt, 0)
 		if d.attempt == header.Absent {
-			d.repeats = &build.RepeatWatch{Advice: "it has no column Attempt At Step, so every attempt counts, as on line %d; " +
-				"keep that column to count only the first"}
+			d.repeats = &build.RepeatWatch{Advice: "it has no column Attempt At Step, so every attempt counts, " +
+				"as on line %d; keep that column to count only the first"}
 		} else if d.clocks == nil {
 			d.clocks = t.All("time")
 		}
@@ -138,7 +140,8 @@ func (d *reader) readOutcome(cells [][]byte) (keep bool, err error) {
 			d.Count(1, "dropped: a transaction that is no attempt at a step")
 			return false, nil
 		case !ok || attempt < 1:
-			return false, fmt.Errorf("the Attempt At Step %s is not a number from 1; mend the row", usertext.Quote(cells[d.attempt]))
+			return false, fmt.Errorf("the Attempt At Step %s is not a number from 1; mend the row",
+				usertext.Quote(cells[d.attempt]))
 		case attempt > 1:
 			d.Count(1, "dropped: a later attempt at a step")
 			return false, nil
@@ -174,7 +177,8 @@ func (d *reader) checkPlace(cells [][]byte) error {
 	}
 	if first != string(d.place) {
 		d.Warn("problems of one name in different places of the hierarchy are taken for one, as %s is in %s and in %s; "+
-			"if they differ, give --item-column %s", usertext.Quote(problem), usertext.Quote(first), usertext.Quote(d.place), stepPath)
+			"if they differ, give --item-column %s", usertext.Quote(problem), usertext.Quote(first),
+			usertext.Quote(d.place), stepPath)
 		d.places = nil
 	}
 	return nil

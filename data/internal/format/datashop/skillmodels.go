@@ -21,7 +21,8 @@ var skillModelNames = []*regexp.Regexp{
 
 // skillModelOf returns the name of the skill model that a column holds, or "".
 func skillModelOf(column string) string {
-	if key := usertext.Key(column); header.KnownKeys[key] || strings.HasPrefix(key, "kccategory") && !strings.Contains(column, "(") {
+	key := usertext.Key(column)
+	if header.KnownKeys[key] || strings.HasPrefix(key, "kccategory") && !strings.Contains(column, "(") {
 		return ""
 	}
 	for _, pattern := range skillModelNames {

@@ -22,9 +22,9 @@ import (
 
 // The formats of EdNet's KT1 and of Riiid's train.csv.
 var (
-	Format   = build.Format{Name: "ednet", Recognise: build.ByHeader(isEdNet), Read: build.AsTable(setUpEdNet), Flags: ownFlags}
-	Riiid    = build.Format{Name: "riiid", Recognise: build.ByHeader(isRiiid), Read: build.AsTable(setUpRiiid), Flags: ownFlags}
-	ownFlags = []string{"--questions"}
+	Format = build.Format{Name: "ednet", Recognise: build.ByHeader(isKT1), Read: build.AsTable(setUpKT1), Flags: flags}
+	Riiid  = build.Format{Name: "riiid", Recognise: build.ByHeader(isRiiid), Read: build.AsTable(setUpRiiid), Flags: flags}
+	flags  = []string{"--questions"}
 )
 
 func isRiiid(h *header.Header, _ schema.Options) bool { return h.Has("contentid contenttypeid") }
@@ -60,7 +60,7 @@ func setUpRiiid(t *build.Table) error {
 	return nil
 }
 
-func isEdNet(h *header.Header, _ schema.Options) bool {
+func isKT1(h *header.Header, _ schema.Options) bool {
 	return h.Has("questionid useranswer") && (h.Has("solvingid") || h.Has("bundleid elapsedtime"))
 }
 
@@ -69,8 +69,8 @@ var studentFile = regexp.MustCompile(`(?:^|[/\\])(u\d+)\.(?i:csv)(?:\.(?:gz|zst|
 // IsStudentFile reports whether a file is named as those of KT1 are, for its student.
 func IsStudentFile(path string) bool { return studentFile.MatchString(path) }
 
-// setUpEdNet reads KT1, whose files are named for their students and hold answers but no outcomes.
-func setUpEdNet(t *build.Table) error {
+// setUpKT1 reads KT1, whose files are named for their students and hold answers but no outcomes.
+func setUpKT1(t *build.Table) error {
 	c := &t.Columns
 	c.Item = t.First("questionid")
 	if t.Options.UserColumn == "" && t.First(header.Student.Tiers[0]) == header.Absent {
@@ -96,7 +96,8 @@ func setUpEdNet(t *build.Table) error {
 	if c.Outcome == header.Absent || c.Item == header.Absent {
 		return t.Missing("columns question_id and user_answer", "give EdNet's KT1")
 	} else if questions == nil {
-		return fmt.Errorf("%s has answers but no outcomes; name EdNet's contents zip, or its questions.csv, with --questions", t.Rows.Name)
+		return fmt.Errorf("%s has answers but no outcomes; name EdNet's contents zip, or its questions.csv, "+
+			"with --questions", t.Rows.Name)
 	}
 	t.Role("outcome", "user_answer, against "+questions.source)
 	t.Supply(build.After, "user_answer", t.Derive("", "")) // its own column becomes the outcome
@@ -105,7 +106,8 @@ func setUpEdNet(t *build.Table) error {
 		switch {
 		case parse.IsMissing(answer):
 		case len(key) == 0:
-			return fmt.Errorf("%s has no correct_answer for %s; check --questions", questions.source, usertext.Quote(cells[c.Item]))
+			return fmt.Errorf("%s has no correct_answer for %s; check --questions", questions.source,
+				usertext.Quote(cells[c.Item]))
 		default:
 			cells[c.Outcome] = scores.Cell(bytes.EqualFold(answer, key))
 		}
@@ -177,7 +179,8 @@ func useQuestions(t *build.Table) (*questionBank, error) {
 			return nil, nil
 		}
 		*questions = questionBank{source: path, byID: map[string]question{}}
-		if err := table.Read(path, table.Options{Choose: table.MembersNamed("questions.csv")}, header.Visit(nil, questions.read)); err != nil {
+		options := table.Options{Choose: table.MembersNamed("questions.csv")}
+		if err := table.Read(path, options, header.Visit(nil, questions.read)); err != nil {
 			return nil, err
 		}
 	}

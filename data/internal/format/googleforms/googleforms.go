@@ -58,11 +58,12 @@ func describe(t *build.Table) (q quiz.Quiz, err error) {
 	for _, question := range q.Questions {
 		asked.Ignored[question.First] = true
 	}
-	q.Students = quiz.Either(t.EmailColumn(questions[0].First),
-		asked.FirstFilled("username emailaddress email youremail "+header.Student.Tiers[0]+" id studentname fullname name yourname"),
+	keys := "username emailaddress email youremail " + header.Student.Tiers[0] + " id studentname fullname name yourname"
+	q.Students = quiz.Either(t.EmailColumn(questions[0].First), asked.FirstFilled(keys),
 		slices.Concat(asked.All("firstname"), asked.All("surname lastname")))
 	if q.Students == nil && t.Options.UserColumn == "" {
-		t.Warn("no column is known to name the students, so each response is taken for another's; name one with --user-column")
+		t.Warn("no column is known to name the students, so each response is taken for another's; " +
+			"name one with --user-column")
 	}
 	first := slices.IndexFunc(t.Keys, func(key string) bool { return !header.IsIndexKey(key) })
 	q.Times = t.All("timestamp")

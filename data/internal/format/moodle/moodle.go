@@ -37,7 +37,8 @@ const (
 func recognise(h *header.Header) bool {
 	total := slices.IndexFunc(h.Names, totalHeading.MatchString)
 	attempts := h.First("startedon started") != header.Absent && h.First("state status") != header.Absent
-	if attempts && h.First("timetaken duration") != header.Absent && (total >= 0 && h.Has("timetaken") || h.Has("response1")) {
+	isTimed := h.First("timetaken duration") != header.Absent
+	if attempts && isTimed && (total >= 0 && h.Has("timetaken") || h.Has("response1")) {
 		return true
 	}
 	isMarks := func(name string) bool { return marksHeading.MatchString(name) && strings.Contains(name, " /") }
@@ -46,7 +47,8 @@ func recognise(h *header.Header) bool {
 	} else if total < 0 {
 		return attempts && slices.ContainsFunc(h.Names, isMarks)
 	}
-	return slices.ContainsFunc(h.Names[total+1:], isMarks) && (total > toState || strings.HasPrefix(h.Keys[total], "grade")) ||
+	hasMarks := slices.ContainsFunc(h.Names[total+1:], isMarks)
+	return hasMarks && (total > toState || strings.HasPrefix(h.Keys[total], "grade")) ||
 		total > toState && len(textGroups(h, total+1)[0]) == 3
 }
 
@@ -79,7 +81,8 @@ func describe(t *build.Table) (q quiz.Quiz, err error) {
 	if q.Times == nil && total > toState && t.Holds(total-toStart, isDate) {
 		q.Times = []int{total - toEnd, total - toStart}
 	}
-	names := slices.DeleteFunc([]int{0, 1, 2}, func(column int) bool { return column >= total || header.IsIndexKey(t.Keys[column]) })
+	isNoName := func(column int) bool { return column >= total || header.IsIndexKey(t.Keys[column]) }
+	names := slices.DeleteFunc([]int{0, 1, 2}, isNoName)
 	q.Students = quiz.Either(t.EmailColumn(total), t.FirstFilled("emailaddress username idnumber"),
 		slices.Concat(t.All("firstname"), t.All("surname lastname")), names[:min(len(names), 2)])
 	q.IsAverage = func(cells [][]byte) bool { return isAverage(t.Header, cells, total) }

@@ -140,8 +140,8 @@ func (p *reader) addEntry(cells [][]byte) error {
 	}
 	p.JoinNumberedSkills(cells)
 	last := p.Log.Len() - 1
-	isRepeat := p.repeat != header.Absent && string(cells[p.repeat]) == "1" && last >= 0
-	if isRepeat && c.Student != header.Absent && p.Student.Names[p.Student.Codes[last]] == string(cells[c.Student]) && p.SameItem(last, cells) {
+	isRepeat := p.repeat != header.Absent && string(cells[p.repeat]) == "1" && last >= 0 && c.Student != header.Absent
+	if isRepeat && p.Student.Names[p.Student.Codes[last]] == string(cells[c.Student]) && p.SameItem(last, cells) {
 		return p.Merge(last, cells, "merged: another skill of the answer before (is_repeat)")
 	}
 	if p.mask != header.Absent && string(cells[p.mask]) == padding {

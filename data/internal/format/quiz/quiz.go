@@ -53,7 +53,8 @@ func MarkOf(answer, earned []byte, possible float64) (Mark, error) {
 	points, ok := ParseMarks(earned)
 	switch {
 	case !ok && bytes.ContainsAny(earned, "0123456789"):
-		return Mark{}, fmt.Errorf("%s is not a number of marks; mend the cell, or export the quiz again", usertext.Quote(earned))
+		return Mark{}, fmt.Errorf("%s is not a number of marks; mend the cell, or export the quiz again",
+			usertext.Quote(earned))
 	case points == 0 && len(answer) == 0:
 		return Mark{Possible: possible, Skipped: true}, nil
 	}

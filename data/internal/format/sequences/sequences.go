@@ -118,8 +118,8 @@ func (l blockLayout) check(block []table.Row) (line int, err error) {
 	}
 	for _, line := range []int{l.items, l.skills, l.times} {
 		if list := l.list(block, line); list != nil && len(list) != answers {
-			return line, fmt.Errorf("the line has %d values, and the student's outcomes are %d; give one of each for an answer",
-				len(list), answers)
+			return line, fmt.Errorf("the line has %d values, and the student's outcomes are %d; "+
+				"give one of each for an answer", len(list), answers)
 		}
 	}
 	if l.count != header.Absent && count != int64(answers) {

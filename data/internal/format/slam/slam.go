@@ -133,7 +133,8 @@ func chooseColumns(wanted, all []string, flag string) ([]string, error) {
 				usertext.Quote(name), flag, strings.Join(all, ", "))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(name string) bool { return len(wanted) > 0 && lacks(wanted, name) }), nil
+	isUnwanted := func(name string) bool { return len(wanted) > 0 && lacks(wanted, name) }
+	return slices.DeleteFunc(slices.Clone(all), isUnwanted), nil
 }
 
 func (s *reader) readExercise(line []byte) error {
@@ -217,7 +218,8 @@ func (s *reader) outcome(fields [][]byte) (schema.Outcome, error) {
 	}
 	outcome, ok := s.labels[string(fields[0])]
 	if !ok {
-		return 0, fmt.Errorf("%s has no label for %s; put the key of this file beside it", s.keyName, usertext.Quote(fields[0]))
+		return 0, fmt.Errorf("%s has no label for %s; put the key of this file beside it", s.keyName,
+			usertext.Quote(fields[0]))
 	}
 	return outcome, nil
 }

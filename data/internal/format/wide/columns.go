@@ -13,15 +13,15 @@ import (
 
 const (
 	// notItems are the keys of the columns that a mark book keeps beside the items.
-	notItems = "id name firstname lastname surname fullname email emailaddress idnumber class group total totalscore sum score " +
-		"percent percentage average mean grade"
+	notItems = "id name firstname lastname surname fullname email emailaddress idnumber class group total " +
+		"totalscore sum score percent percentage average mean grade"
 	// covariates are the keys of columns that describe a student, though they may hold only 0 and 1.
 	covariates = "gender sex female male isfemale ismale treatment treated condition passed sumscore rawscore " +
 		"geschlecht geslacht sexe sexo"
 	// asideWords, in a name, suggest a covariate, a total, or a note on an item. An item may have one too.
-	asideWords = "gender sex female male girl boy age school class classroom teacher group grade country region language ethnicity race " +
-		"ses migrant ell iep lunch cohort wave year form booklet version treatment control condition weight wgt id name email " +
-		"total sum subtotal mean average percent theta ability rank pass attempt " +
+	asideWords = "gender sex female male girl boy age school class classroom teacher group grade country region " +
+		"language ethnicity race ses migrant ell iep lunch cohort wave year form booklet version treatment control " +
+		"condition weight wgt id name email total sum subtotal mean average percent theta ability rank pass attempt " +
 		"time timestamp date rt duration second latency feedback comment confidence flag"
 	// smallScore is the highest score that shows an item to be marked in points, not in per cent.
 	smallScore = 10
@@ -70,17 +70,20 @@ func findUniqueStudents(h *header.Header, usual int, items []bool) int {
 		}
 		named = append(named, usual)
 	}
-	for key := range strings.FieldsSeq(header.Student.Tiers[1] + " id idnumber studentnumber email emailaddress name fullname") {
+	keys := header.Student.Tiers[1] + " id idnumber studentnumber email emailaddress name fullname"
+	for key := range strings.FieldsSeq(keys) {
 		named = append(named, h.All(key)...)
 	}
 	for _, column := range named {
-		if h.Distinct(column) && h.Sampled(column, parse.IsFilled) && (usual == header.Absent || column == usual || !h.CountsRows(column)) {
+		isUnique := h.Distinct(column) && h.Sampled(column, parse.IsFilled)
+		if isUnique && (usual == header.Absent || column == usual || !h.CountsRows(column)) {
 			return column
 		}
 	}
 	first := slices.IndexFunc(h.Keys, func(k string) bool { return !header.IsIndexKey(k) })
 	switch {
-	case usual == header.Absent && first >= 0 && !h.Ignored[first] && !items[first] && !h.Sampled(first, scores.IsOutcome) && h.Distinct(first) &&
+	case usual == header.Absent && first >= 0 && !h.Ignored[first] && !items[first] &&
+		!h.Sampled(first, scores.IsOutcome) && h.Distinct(first) &&
 		(named == nil || h.HasWord(first, header.StudentWords+" id")):
 		return first
 	case named != nil:
@@ -212,7 +215,8 @@ func usualItemOf(all []profile, passMark float64) (usual usualItem) {
 	}
 	usual.rightOrWrong = binary >= 3
 	// Weights may outnumber the items, so a few columns of small scores decide, if they can reach the pass mark.
-	small := slices.DeleteFunc(slices.Clone(plain), func(p profile) bool { return p.high > smallScore || p.low > 1 || p.measured })
+	isLarge := func(p profile) bool { return p.high > smallScore || p.low > 1 || p.measured }
+	small := slices.DeleteFunc(slices.Clone(plain), isLarge)
 	usual.small = len(small) >= 2 && slices.ContainsFunc(small, func(p profile) bool { return p.high >= passMark })
 	if usual.small {
 		plain = small

@@ -17,7 +17,9 @@ import (
 )
 
 // Format is that of a response matrix or a mark book.
-var Format = build.Format{Name: "wide", Recognise: build.ByHeader(recognise), Read: build.UnderHeader(read), Layout: build.Wide, HomeMade: true}
+var Format = build.Format{
+	Name: "wide", Recognise: build.ByHeader(recognise), Read: build.UnderHeader(read), Layout: build.Wide, HomeMade: true,
+}
 
 // recognise wants no column for the item or the outcome, and outcomes in most of the others.
 func recognise(h *header.Header, o schema.Options) bool {
@@ -53,7 +55,8 @@ func recognise(h *header.Header, o schema.Options) bool {
 		}
 		outcomes = max(outcomes, scored)
 	}
-	return outcomes >= 2 && 3*outcomes >= 2*len(w.items) || numbered >= 3 && w.student == header.Absent && scored == len(w.items)
+	return outcomes >= 2 && 3*outcomes >= 2*len(w.items) ||
+		numbered >= 3 && w.student == header.Absent && scored == len(w.items)
 }
 
 // holdsOutcomes reports whether a column's sample has outcomes. It allows one word among them, such as M for missing,
@@ -73,7 +76,8 @@ func holdsOutcomes(h *header.Header, column int, o schema.Options) bool {
 // isOutcomeOrCode reports whether a cell is an outcome, a code that the options name, or a usual one for no response.
 func isOutcomeOrCode(cell []byte, o schema.Options) bool {
 	number, _ := parse.Number(cell)
-	return scores.IsOutcome(cell) || len(o.CorrectValues) > 0 || scores.IsListed(cell, o.NoResponse) || scores.CodeCeiling(number) > 0
+	return scores.IsOutcome(cell) || len(o.CorrectValues) > 0 || scores.IsListed(cell, o.NoResponse) ||
+		scores.CodeCeiling(number) > 0
 }
 
 // read reads a table with a row for each student and a column for each item.
@@ -124,7 +128,8 @@ func read(b *build.Builder, h *header.Header) error {
 					usertext.Quote(h.Names[column]), err)
 			}
 			b.Item.Codes = append(b.Item.Codes, items[i])
-			if err := errors.Join(b.AddStudent(student), b.AddSides(sides, cells), b.AddOutcome(outcome, share)); err != nil {
+			err = errors.Join(b.AddStudent(student), b.AddSides(sides, cells), b.AddOutcome(outcome, share))
+			if err != nil {
 				return err
 			}
 		}
@@ -151,12 +156,12 @@ func describe(b *build.Builder, h *header.Header, w columns) {
 		b.Role("not items", usertext.List(h.NamesOf(others)))
 	}
 	if w.notes != nil {
-		b.Warn("text, not outcomes, is under %s, so that is left out; mark answers 1 or 0, or confirm with --ignore-columns",
-			usertext.List(h.NamesOf(w.notes)))
+		b.Warn("text, not outcomes, is under %s, so that is left out; mark answers 1 or 0, "+
+			"or confirm with --ignore-columns", usertext.List(h.NamesOf(w.notes)))
 	}
 	if w.aside != nil {
-		b.Warn("left out, as covariates, totals or the like: %s; name the items with --item-columns, as in --item-columns 'Q*'",
-			usertext.List(h.NamesOf(w.aside)))
+		b.Warn("left out, as covariates, totals or the like: %s; name the items with --item-columns, "+
+			"as in --item-columns 'Q*'", usertext.List(h.NamesOf(w.aside)))
 	}
 	if w.doubtful != nil {
 		confirm := "confirm with --item-columns '*'"
