@@ -5,6 +5,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"mastery/data/internal/filetest"
+	"mastery/data/internal/ids"
+	"mastery/data/internal/parse"
 )
 
 const shortHeader = "user,item,correct\n"
@@ -27,7 +31,7 @@ func TestAmbiguousFilesNameTheFlagThatSettlesThem(t *testing.T) {
 			Options{CorrectColumn: "score"}, "1 1 0"},
 		{"two students", "user,student,item,correct\n1,2,1,1\n", []string{`"user", "student"`, "--user-column"},
 			Options{IgnoreColumns: []string{"user"}}, "2 1 1"},
-		{"no student", "item,correct\n5,1\n", []string{"--user-column"}, Options{UserColumn: None}, "1 5 1"},
+		{"no student", "item,correct\n5,1\n", []string{"--user-column"}, Options{UserColumn: parse.None}, "1 5 1"},
 		{"two skill models", twoModels, []string{`"A", "B"`, "--kc"}, Options{KC: "KC(B)"}, "s p / 1 1 [b]"},
 		{"Latin-1", shortHeader + "Zo\xeb,1,1\n", []string{"line 2", "not UTF-8", "--encoding"},
 			Options{Encoding: "latin1"}, "Zoë 1 1"},
@@ -35,8 +39,7 @@ func TestAmbiguousFilesNameTheFlagThatSettlesThem(t *testing.T) {
 			Options{TimeUnit: "s"}, "1 5 1 @1.5"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			_, err := Read(saved(t, c.content, nil), Options{})
-			wantError(t, err, append(c.message, "log.csv")...)
+			wantRefusal(t, c.content, Options{}, append(c.message, "log.csv")...)
 			wantRows(t, mustRead(t, c.content, c.settled), []string{c.want})
 		})
 	}
@@ -71,10 +74,10 @@ var badCases = []struct {
 	{"infinite", "user,item,correct,x\n1,1,1,inf\n", Options{Continuous: []string{"x"}}, []string{"line 2", `"inf"`}},
 	{"binary", "\x00\x01\x02", Options{}, []string{"NUL bytes"}},
 	{"old workbook", "\xd0\xcf\x11\xe0\xa1\xb1", Options{}, []string{".xlsx"}},
-	{"cut gzip", gzipped(cleanTable)[:60], Options{}, []string{"cut short"}},
-	{"cut zip", zipped("a.csv", cleanTable)[:60], Options{}, []string{"cut short"}},
+	{"cut gzip", filetest.Gzipped(cleanTable)[:60], Options{}, []string{"cut short"}},
+	{"cut zip", filetest.Zipped("a.csv", cleanTable)[:60], Options{}, []string{"cut short"}},
 	{"cut Parquet", "PAR1\x15\x04\x15 and no footer", Options{}, []string{"cut short"}},
-	{"two in a zip", zipped("a.csv", cleanTable, "b.csv", cleanTable), Options{}, []string{`"a.csv", "b.csv"`}},
+	{"two in a zip", filetest.Zipped("a.csv", cleanTable, "b.csv", cleanTable), Options{}, []string{`"a.csv", "b.csv"`}},
 	{"one order_id, two outcomes", "order_id,user_id,problem_id,correct\n1,1,1,1\n1,1,1,0\n", Options{},
 		[]string{"line 3", "--format table"}},
 	{"unknown skill model", dataShopExport, Options{KC: "Fine"}, []string{`"Fine"`, `"Default", "Coarse"`}},
@@ -90,28 +93,45 @@ var badCases = []struct {
 	{"a mark book's totals", "student,a,b\nAnn,1,0\nTotal,1,0\n", Options{}, []string{"line 3", "totals"}},
 	{"one item twice", "student,a,a\nAnn,1,0\n", Options{}, []string{`two items are named "a"`}},
 	{"bad rating", "card_id,review_time,review_rating\n1,1,5\n", Options{}, []string{"line 2", `"5"`, "Again"}},
+	{"a word among marks", "id,Q1,Q2,Q3\na,1,M,0\nb,M,0,M\nc,0,1,1\n", Options{}, []string{"--no-response"}},
+	{"points possible", "id,Q1,Q2,Q3\nPoints Possible,1,1,1\nb,1,0,0\n", Options{},
+		[]string{"line 2: this looks like a row of totals"}},
+	{"responses alone", moodleHead + "Question 1,Response 1\n" + moodleAnn + "Why?,So\n", Options{},
+		[]string{"download the Grades report"}},
+	{"no marks", moodleHead + "Feedback\n" + moodleAnn + "Good\n", Options{}, []string{"no marks for each question"}},
+	{"marks as a date", moodleHead + "Q. 1 /1.00\n" + moodleAnn + "01-Jan\n", Options{},
+		[]string{`line 2: under "Q. 1", "01-Jan" is not a number of marks`}},
+	{"short attempt", moodleHead + "Q. 1 /1.00,Q. 2 /1.00\n" + moodleAnn + "1\n", Options{},
+		[]string{"line 2: the row has 9 cells"}},
+	{"pass mark in points", moodleGrades, Options{PassMark: 2}, []string{"share of a question's marks"}},
+	{"a form's sheet", "Timestamp,Score,Is it?,Is it not?\n1/20/2024 10:00:00,1 / 2,True,False\n", Options{},
+		[]string{"Download responses"}},
+	{"no points", strings.Replace(canvasAnalysis, "2.0", "n/a", 1), Options{}, []string{"for the points possible"}},
+	{"a quiz's totals", canvasAnalysis + "Total,16,,,4,,2.0,,0,,1.0,2,2,3\n", Options{}, []string{"row of totals"}},
+	{"row names", "user,item,correct,\n1,ann,a,1\n2,ann,b,0\n", Options{}, []string{"move the header one cell to the right"}},
+	{"unequal questions", newCanvasHead + "Ann,5,s5,,71,choice,a,3,Graded,72,choice,b,0,Graded,4\n", Options{},
+		[]string{"differ in worth"}},
 	{"no questions", edNetStudentLog, Options{}, []string{"--questions"}},
 }
 
 func TestBadFiles(t *testing.T) {
 	for _, c := range badCases {
 		t.Run(c.name, func(t *testing.T) {
-			_, err := Read(saved(t, c.content, nil), c.options)
-			wantError(t, err, append([]string{"log.csv"}, c.message...)...)
+			wantRefusal(t, c.content, c.options, append([]string{"log.csv"}, c.message...)...)
 		})
 	}
 }
 
 func TestBadPathsAndOptions(t *testing.T) {
 	_, err := Read(filepath.Join(t.TempDir(), "gone.csv"), Options{})
-	wantError(t, err, "gone.csv", "no such file")
-	_, err = Read(saved(t, slamTest, files{"log.csv.key": "sessionA0101 0\n"}), Options{})
-	wantError(t, err, "line 4", "no label", "sessionA0102")
+	filetest.WantError(t, err, "gone.csv", "no such file")
+	_, err = Read(filetest.Saved(t, slamTest, filetest.Files{"log.csv.key": "sessionA0101 0\n"}), Options{})
+	filetest.WantError(t, err, "line 4", "no label", "sessionA0102")
 	for message, options := range map[string]Options{
-		"table, wide": {Format: "csv"}, "dmy, mdy": {DateOrder: "ydm"}, "Europe/Paris": {TimeZone: "CST"}, "s, ms": {TimeUnit: "h"}, "latin1": {Encoding: "ebcdic"},
+		"table, wide": {Format: "csv"}, "dmy, mdy": {DateOrder: "ydm"}, "Europe/Paris": {TimeZone: "CST"},
+		"s, ms": {TimeUnit: "h"}, "latin1": {Encoding: "ebcdic"},
 	} {
-		_, err = Read(saved(t, cleanTable, nil), options)
-		wantError(t, err, message)
+		wantRefusal(t, cleanTable, options, message)
 	}
 }
 
@@ -134,10 +154,9 @@ func TestLimits(t *testing.T) {
 	for _, c := range []struct {
 		file  func(size int) string
 		limit int
-	}{{withSkills, maxSetSize}, {withID, maxIDLength}, {withRepeats, maxSetSize}} {
+	}{{withSkills, ids.MaxSetSize}, {withID, ids.MaxLength}, {withRepeats, ids.MaxSetSize}} {
 		mustRead(t, c.file(c.limit), Options{})
-		_, err := Read(saved(t, c.file(c.limit+1), nil), Options{})
-		wantError(t, err, "log.csv", "limit")
+		wantRefusal(t, c.file(c.limit+1), Options{}, "log.csv", "limit")
 	}
-	wantError(t, checkID([]byte("a"), maxIDs), "limit", "distinct ids")
+	filetest.WantError(t, ids.Check([]byte("a"), ids.MaxDistinct), "limit", "distinct ids")
 }

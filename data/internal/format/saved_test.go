@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
+	"mastery/data/internal/filetest"
 	"mastery/internal/base/peertest"
 )
 
@@ -57,7 +58,8 @@ var savedForms = map[string]string{
 	"1.0 and 0.0":          replaced(",1,", ",1.0,", ",0,", ",0.0,"),
 	"words":                replaced(",1,", ",correct,", ",0,", ",Incorrect,"),
 	"ids as floats":        replaced(",12,3,", ",12.0,3.0,", ",7,4,", ",7.0,4.0,"),
-	"decimal commas":       replaced(",12,3,1,", ";12,0;3,0;1,0;", ",7,4,0,", ";7,0;4,0;0,0;", ",7,4,1,", ";7,0;4,0;1,0;", ",", ";"),
+	"decimal commas": replaced(",12,3,1,", ";12,0;3,0;1,0;", ",7,4,0,", ";7,0;4,0;0,0;", ",7,4,1,", ";7,0;4,0;1,0;",
+		",", ";"),
 	"seconds":              withTimes("1704187800", "1705168805.0", "1.7067456e9"),
 	"milliseconds":         withTimes("1704187800000", "1705168805000", "1706745600000"),
 	"nanoseconds":          withTimes("1704187800000000000", "1705168805000000000", "1706745600000000000"),
@@ -84,7 +86,8 @@ func TestCodesDoNotDependOnTheOrderOfRows(t *testing.T) {
 		{clean.User.Codes, reversed.User.Codes}, {clean.Item.Codes, reversed.Item.Codes},
 		{clean.Skills.Codes, reversed.Skills.Codes},
 	} {
-		if slices.Reverse(codes[1]); !slices.Equal(codes[0], codes[1]) {
+		slices.Reverse(codes[1])
+		if !slices.Equal(codes[0], codes[1]) {
 			t.Errorf("column %d has the codes %v, and %v from reversed rows", i, codes[0], codes[1])
 		}
 	}
@@ -125,16 +128,16 @@ book.save("mac.xlsx")
 `
 
 func TestFilesThatPandasWrites(t *testing.T) {
-	folder := files{"clean.csv": cleanTable}.save(t)
+	folder := filetest.Files{"clean.csv": cleanTable}.Save(t)
 	peertest.Python(t, writeWithPandas, folder)
 	paths, err := filepath.Glob(filepath.Join(folder, "*"))
-	if must(t, err); len(paths) != 17 {
+	filetest.Must(t, err)
+	if len(paths) != 17 {
 		t.Fatalf("pandas wrote %v", paths)
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			log, err := Read(path, Options{})
-			must(t, err)
+			log := mustReadPath(t, path, Options{})
 			wantRows(t, log, cleanRows)
 		})
 	}

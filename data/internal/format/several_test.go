@@ -5,16 +5,19 @@ import (
 	"path/filepath"
 	"testing"
 
-	"mastery/data/internal/table"
-
 	"github.com/parquet-go/parquet-go"
+
+	"mastery/data/internal/build"
+	"mastery/data/internal/filetest"
+	"mastery/data/internal/table"
+	"mastery/data/schema"
 )
 
 func readFiles(t *testing.T, contents ...string) (*Log, error) {
 	t.Helper()
 	var paths []string
 	for _, content := range contents {
-		paths = append(paths, saved(t, content, nil))
+		paths = append(paths, filetest.Saved(t, content, nil))
 	}
 	return ReadAll(paths, Options{})
 }
@@ -22,7 +25,7 @@ func readFiles(t *testing.T, contents ...string) (*Log, error) {
 func parquetOf[Row any](t *testing.T, rows ...Row) string {
 	t.Helper()
 	var file bytes.Buffer
-	must(t, parquet.Write(&file, rows))
+	filetest.Must(t, parquet.Write(&file, rows))
 	return file.String()
 }
 
@@ -30,8 +33,8 @@ func TestSeveralFilesAreReadAsOne(t *testing.T) {
 	// Alone, the first file's skill would be parted at its comma, and its date would be in doubt.
 	log, err := readFiles(t,
 		"user,item,correct,skill,date\nbob,y,1,\"Mean, median\",02/01/1970\n",
-		gzipped("item\tuser\tskill\tcorrect\tdate\nx\tann\tb;c\t0\t13/01/1970\n"))
-	must(t, err)
+		filetest.Gzipped("item\tuser\tskill\tcorrect\tdate\nx\tann\tb;c\t0\t13/01/1970\n"))
+	filetest.Must(t, err)
 	wantRows(t, log, []string{"bob y 1 [Mean, median] @86400", "ann x 0 [b|c] @1036800"})
 	if log.User.IDs.Names()[0] != "ann" || log.Settled.SkillSeparator != ";" {
 		t.Errorf("the students are %v, and the separator %q", log.User.IDs.Names(), log.Settled.SkillSeparator)
@@ -41,7 +44,8 @@ func TestSeveralFilesAreReadAsOne(t *testing.T) {
 func TestNamelessStudentsOfSeveralFilesStayApart(t *testing.T) {
 	for _, content := range []string{"2\n4,5\n0,1\n", "a,b\n1,0\n", ",a,b\n0,1,0\n"} {
 		log, err := readFiles(t, content, content)
-		if must(t, err); log.User.IDs.Len() != 2 || log.Item.IDs.Len() != 2 {
+		filetest.Must(t, err)
+		if log.User.IDs.Len() != 2 || log.Item.IDs.Len() != 2 {
 			t.Errorf("%q twice gives %v", content, spell(log))
 		}
 	}
@@ -49,9 +53,9 @@ func TestNamelessStudentsOfSeveralFilesStayApart(t *testing.T) {
 
 func TestFilesThatDifferAreRefused(t *testing.T) {
 	_, err := readFiles(t, shortHeader+"1,1,1\n", "user,item,correct,timestamp\n1,1,1,5\n")
-	wantError(t, err, "has times")
+	filetest.WantError(t, err, "has times")
 	_, err = readFiles(t, shortHeader+"1,1,1\n", "2\n4,5\n0,1\n")
-	wantError(t, err, "table", "sequences")
+	filetest.WantError(t, err, "table", "sequences")
 }
 
 func TestAFolderOfParquetFiles(t *testing.T) {
@@ -59,16 +63,16 @@ func TestAFolderOfParquetFiles(t *testing.T) {
 		Item    string `parquet:"item"`
 		Correct bool   `parquet:"correct"`
 	}
-	parts := files{
-		"user=a%20b/part-10.parquet": parquetOf(t, answer{"y", false}), "user=a%20b/part-2.parquet": parquetOf(t, answer{"x", true}),
-		"user=c/part-0.parquet": parquetOf(t, answer{"x", false}), "_SUCCESS": "", "user=c/.part-0.parquet.crc": "x",
+	parts := filetest.Files{
+		"user=a%20b/part-10.parquet": parquetOf(t, answer{"y", false}),
+		"user=a%20b/part-2.parquet":  parquetOf(t, answer{"x", true}),
+		"user=c/part-0.parquet":      parquetOf(t, answer{"x", false}), "_SUCCESS": "", "user=c/.part-0.parquet.crc": "x",
 	}
-	log, err := Read(parts.save(t), Options{})
-	must(t, err)
+	log := mustReadPath(t, parts.Save(t), Options{})
 	wantRows(t, log, []string{"a b x 1", "a b y 0", "c x 0"})
 	parts["notes.csv"] = cleanTable
-	_, err = Read(parts.save(t), Options{})
-	wantError(t, err, "notes.csv", "one of 4 files")
+	_, err := Read(parts.Save(t), Options{})
+	filetest.WantError(t, err, "notes.csv", "one of 4 files")
 }
 
 func TestAPlainTablesFoldsAreReadOnlyIfAskedFor(t *testing.T) {
@@ -78,13 +82,52 @@ func TestAPlainTablesFoldsAreReadOnlyIfAskedFor(t *testing.T) {
 }
 
 func TestASpoolHasNoNameWhileItIsRead(t *testing.T) {
-	path, temporary := saved(t, gzipped(zipped("log.csv", cleanTable)), nil), t.TempDir()
+	path, temporary := filetest.Saved(t, filetest.Gzipped(filetest.Zipped("log.csv", cleanTable)), nil), t.TempDir()
 	t.Setenv("TMPDIR", temporary)
-	b := newBuilder(path, Options{})
-	must(t, table.Walk(path, table.Options{}, func(file *table.File) error {
+	b := build.New(path, Options{})
+	filetest.Must(t, table.Walk(path, table.Options{}, func(file *table.File) error {
 		if left, _ := filepath.Glob(filepath.Join(temporary, "*")); len(left) > 0 {
 			t.Errorf("a killed process would leave %v", left)
 		}
-		return b.readFile(file)
+		return readFile(b, file)
 	}))
+}
+
+func TestConcatMergesVocabularies(t *testing.T) {
+	first := mustRead(t, "user,item,correct,skill\nann,x,1,b\n", Options{})
+	second := mustRead(t, "user,item,correct\nbob,y,0\nann,x,0\n", Options{})
+	third := mustRead(t, "fold,uid,concepts,responses\n2,bob,a,1\n", Options{})
+	all, err := schema.Concat(first, second, third)
+	filetest.Must(t, err)
+	wantRows(t, all, []string{"ann x 1 [b] fold-1", "bob y 0 [] fold-1", "ann x 0 [] fold-1", "bob a 1 [a] fold2"})
+	if all.User.IDs.Len() != 2 || all.Item.IDs.Len() != 3 {
+		t.Errorf("there are the students %v and the items %v", all.User.IDs.Names(), all.Item.IDs.Names())
+	}
+}
+
+func TestConcatKeepsAnonymousStudentsApart(t *testing.T) {
+	log := mustRead(t, "2\n4,5\n0,1\n", Options{})
+	all, err := schema.Concat(log, log)
+	filetest.Must(t, err)
+	if all.User.Codes[0] == all.User.Codes[2] {
+		t.Error("the first students of two files are taken for one")
+	}
+}
+
+func TestConcatRanksALogWithoutRanksAfterTheOneBefore(t *testing.T) {
+	ranked := mustRead(t, "order_id,user_id,problem_id,correct\n50,1,1,1\n40,1,2,1\n", Options{})
+	all, err := schema.Concat(ranked, mustRead(t, shortHeader+"1,3,0\n", Options{}))
+	filetest.Must(t, err)
+	if all.Rank[1] >= all.Rank[0] || all.Rank[0] >= all.Rank[2] {
+		t.Errorf("the ranks are %v", all.Rank)
+	}
+}
+
+func TestConcatRefusesLogsThatDiffer(t *testing.T) {
+	const content = "user,item,correct,mode\n1,1,1,quiz\n"
+	plain := mustRead(t, content, Options{})
+	_, err := schema.Concat(plain, mustRead(t, cleanTable, Options{}))
+	filetest.WantError(t, err, "has times", "--time-column none")
+	_, err = schema.Concat(plain, mustRead(t, content, Options{Discrete: []string{"mode"}}))
+	filetest.WantError(t, err, "side columns", `"mode"`)
 }
