@@ -11,6 +11,7 @@ import (
 	"mastery/cmd/internal/cli"
 	"mastery/data"
 	"mastery/internal/features"
+	"mastery/internal/features/fitting"
 	"mastery/internal/inspect/audit"
 	"mastery/internal/inspect/export/matrix"
 	"mastery/internal/model/learn"
@@ -48,7 +49,7 @@ func encodeCommand() *cobra.Command {
 	e.test.register(flags, "test", "`file` of held-out answers, whose rows come last and to which nothing is fitted")
 	flags.StringVar(&e.qmatrix, "qmatrix", "", "`file` that gives each item its skills: .npz or a table")
 	flags.StringVar(&e.out, "out", ".", "`directory` to write in")
-	flags.StringVar(&e.set, "features", "", "`set` of features: "+strings.Join(features.Sets(), ", ")+", or letters of uiswfa")
+	flags.StringVar(&e.set, "features", "", "`set` of features: "+strings.Join(fitting.Sets(), ", ")+", or letters of uiswfa")
 	for i, name := range fieldSwitches {
 		flags.BoolVar(&e.switches[i], name, false, "include the "+name+", as the letter "+name[:1]+" of --features does")
 	}

@@ -3,16 +3,9 @@ package features
 import (
 	"math"
 
+	"mastery/internal/features/measure"
 	"mastery/internal/features/memory"
 	"mastery/internal/features/timeline"
-)
-
-const (
-	// A log has repeated reviews if it has leastReviews a day or more after the item's last, and either has grades or
-	// has that share of them.
-	leastReviews, leastReviewShare = 50, 0.25
-	// memoryRows is the sample to which the features' model of memory is fitted.
-	memoryRows = 300_000
 )
 
 // Memory is a model of each item as a card.
@@ -60,7 +53,8 @@ func (b *LogEncoder) Histories(views ...*timeline.View) *memory.Histories {
 				if !met {
 					place, places[answer.Item], cards = len(cards), len(cards), append(cards, nil)
 				}
-				cards[place] = append(cards[place], memory.Review{Time: answer.Time, Grade: memory.GradeOf(answer.Grade, answer.Correct)})
+				review := memory.Review{Time: answer.Time, Grade: memory.GradeOf(answer.Grade, answer.Correct)}
+				cards[place] = append(cards[place], review)
 			}
 		}
 	}
@@ -68,25 +62,13 @@ func (b *LogEncoder) Histories(views ...*timeline.View) *memory.Histories {
 	return histories
 }
 
-// fitMemory leaves Memory nil unless the log has repeated reviews.
-func (f *fitter) fitMemory() {
-	if f.log.Time == nil || f.config.Stale {
-		return
-	}
-	histories, graded := f.rows.Histories(f.training.Sample(memoryRows)...), f.log.Facts.Grade != nil
-	if spaced := histories.Spaced(); spaced >= leastReviews && (graded || float64(spaced) >= leastReviewShare*float64(histories.Len())) {
-		f.Memory = &Memory{*histories.Model(histories.NewFit(f.config.Threads).Run(memory.Steps)), graded}
-		f.add(Cards)
-		f.note("the log has repeated reviews, so the features follow each item as a card in memory")
-	}
-}
-
-// loadCard takes a card as it stands at a moment.
-func (e *Encoder) loadCard(r *registers, card memory.Card, now float64) {
+// loadCard puts a card, as it stands at a moment, in the registers.
+func (e *Encoder) loadCard(r *measure.Registers, card memory.Card, now float64) {
 	chance, days := min(max(e.Memory.Chance(card, now), 1e-4), 1-1e-4), 0.0
 	if card.Grade != 0 {
 		days = memory.DaysBetween(card.Time, now)
 	}
-	r[rRecall], r[rRecallLogit], r[rDays] = float32(chance), float32(math.Log(chance/(1-chance))), float32(days)
-	r[rStability], r[rDifficulty], r[rIsReview] = float32(card.Stability), float32(card.Difficulty), truth(days > 0)
+	r[measure.Recall], r[measure.RecallLogit] = float32(chance), float32(math.Log(chance/(1-chance)))
+	r[measure.Stability], r[measure.Difficulty] = float32(card.Stability), float32(card.Difficulty)
+	r[measure.Days], r[measure.IsReview] = float32(days), truth(days > 0)
 }

@@ -45,7 +45,8 @@ func (e *Encoder) addItems(items []NewItem) {
 		for _, name := range item.Skills {
 			entry.skills, c.skillNames[e.Skills.ID(name)] = append(entry.skills, e.Skills.ID(name)), name
 		}
-		if slices.Sort(entry.skills); entry.skills == nil {
+		slices.Sort(entry.skills)
+		if entry.skills == nil {
 			entry.skills = earlier.skills
 		}
 		c.entries[id] = catalogueEntry{slices.Compact(entry.skills), cmp.Or(entry.score, earlier.score)}
@@ -62,11 +63,18 @@ func (e *Encoder) WithItems(items []schema.Item) (wider *Encoder, notes []string
 	}
 	wider = new(*e)
 	wider.addItems(added)
-	wider.layOut()
+	wider.LayOut()
 	return wider, notes, nil
 }
 
-// describe passes over trained items, which keep what was learned of them.
+// AdoptItems adds the new items among these to an encoder that is being fitted, which will store them.
+func (e *Encoder) AdoptItems(items []schema.Item) (err error) {
+	e.NewItems, _, err = e.describe(items)
+	e.addItems(e.NewItems)
+	return err
+}
+
+// describe returns what the encoder can use of each new item. Trained items keep what was learned of them.
 func (e *Encoder) describe(items []schema.Item) (added []NewItem, notes []string, err error) {
 	var lostSkills, lostContent, strangeSkill string
 	for _, item := range items {
@@ -137,7 +145,8 @@ func (e *Encoder) UnknownNames(log *schema.Log) map[ID]string {
 			}
 		}
 	}
-	if add(e.Items, log.Item.IDs.Names()); log.Skills != nil {
+	add(e.Items, log.Item.IDs.Names())
+	if log.Skills != nil {
 		add(e.Skills, log.Skills.IDs.Names())
 	}
 	return unknown

@@ -6,6 +6,8 @@ import "math"
 // the time spent thinking, which a live system does not know when it asks.
 const SessionSeconds = 30 * 60
 
+const hour, day = 3600, 24 * 3600
+
 // stubbornAnswers is the number of answers in a row that overrule a clock which is ahead of them.
 const stubbornAnswers = 3
 
@@ -43,9 +45,9 @@ func (e *Encoder) Now(s *Student, time float64) float64 {
 	return time
 }
 
-// advanceClock takes the time of an answer, which may be NaN. One that is before the clock counts as given at it,
+// AdvanceClock takes the time of an answer, which may be NaN. One that is before the clock counts as given at it,
 // unless it shows the clock to be wrong.
-func (e *Encoder) advanceClock(s *Student, time float64) {
+func (s *Student) AdvanceClock(time float64) {
 	switch {
 	case math.IsNaN(time):
 	case !s.Timed:
@@ -56,7 +58,8 @@ func (e *Encoder) advanceClock(s *Student, time float64) {
 		s.Behind = 0
 	case time < s.LastTime-SessionSeconds:
 		s.Misdated++
-		if s.Behind++; s.contradicts(time) || s.Behind >= stubbornAnswers {
+		s.Behind++
+		if s.contradicts(time) || s.Behind >= stubbornAnswers {
 			s.rewind(time)
 		}
 	default:

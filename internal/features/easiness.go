@@ -1,8 +1,7 @@
 package features
 
-import "math"
-
-const easinessFolds = 10
+// EasinessFolds is the number of folds into which training students are dealt.
+const EasinessFolds = 10
 
 // Easiness is the logit of an average student's success: the intercept, plus the mean effect of the question's
 // skills, plus its item's. A training student meets item effects that were fitted without their own answers, so
@@ -32,8 +31,9 @@ type forecast struct {
 func (f forecast) logit() float32 { return f.ofSkills + f.ofItem }
 
 func (e *Encoder) forecast(q *Question) forecast {
-	f := forecast{ofSkills: e.Easiness.Intercept + e.skillEffect(q.Skills)}
-	if table := min(e.fold(q.User), len(e.Easiness.Items)-1); e.Items.IsTrained(q.Item) {
+	f := forecast{ofSkills: e.Easiness.OfSkills(q.Skills)}
+	table := min(e.Fold(q.User), len(e.Easiness.Items)-1)
+	if e.Items.IsTrained(q.Item) {
 		f.ofItem, f.answers = e.Easiness.Items[table][q.Item], e.Easiness.Answers[table][q.Item]
 	} else if score := e.catalogue.entries[q.Item].score; score != nil {
 		f.ofItem = e.Content.Intercept + meanEffect(e.Content.Skills, q.Skills) + *score - f.ofSkills
@@ -41,9 +41,12 @@ func (e *Encoder) forecast(q *Question) forecast {
 	return f
 }
 
+// Forecast returns the logit that is expected of a question before anything is known of the student's answers.
+func (e *Encoder) Forecast(q *Question) float32 { return e.forecast(q).logit() }
+
 // EasinessOf returns the logit that an encoder with Easiness forecasts for a new student. The item may be new.
 func (e *Encoder) EasinessOf(item ID, skills []ID) float32 {
-	return e.forecast(&Question{User: -1, Item: item, Skills: skills}).logit()
+	return e.Forecast(&Question{User: -1, Item: item, Skills: skills})
 }
 
 // SkillEasiness is EasinessOf a typical item of one skill.
@@ -51,18 +54,19 @@ func (e *Encoder) SkillEasiness(skill ID) float32 {
 	if e.SkillSource == FromItems {
 		return e.EasinessOf(skill, nil)
 	}
-	return e.Easiness.Intercept + e.skillEffect([]ID{skill})
+	return e.Easiness.OfSkills([]ID{skill})
 }
 
-// fold returns easinessFolds for a student who is in none.
-func (e *Encoder) fold(user ID) int {
+// Fold returns a student's fold, or EasinessFolds for one who is in none.
+func (e *Encoder) Fold(user ID) int {
 	if e.Users.IsTrained(user) && len(e.Easiness.Items) != 1 {
-		return int(user % easinessFolds)
+		return int(user % EasinessFolds)
 	}
-	return easinessFolds
+	return EasinessFolds
 }
 
-func (e *Encoder) skillEffect(skills []ID) float32 { return meanEffect(e.Easiness.Skills, skills) }
+// OfSkills returns the intercept plus the mean effect of some skills.
+func (e *Easiness) OfSkills(skills []ID) float32 { return e.Intercept + meanEffect(e.Skills, skills) }
 
 func meanEffect(effects []float32, skills []ID) (effect float32) {
 	for _, skill := range skills {
@@ -72,5 +76,3 @@ func meanEffect(effects []float32, skills []ID) (effect float32) {
 	}
 	return effect
 }
-
-func sigmoid(logit float32) float32 { return float32(1 / (1 + math.Exp(-float64(logit)))) }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 
+	"mastery/data/schema"
 	"mastery/internal/base/sparse"
 )
 
@@ -24,7 +25,7 @@ const (
 	FromItems SkillSource = "items"
 )
 
-// Encoder makes the rows of a Config, with the vocabularies and statistics that Fit learned from training rows.
+// Encoder makes the rows of a Config, with the vocabularies and statistics that package fitting has learned.
 // It is stored as JSON in the model, and is safe for concurrent use.
 type Encoder struct {
 	Fields    []Field `json:"fields"`
@@ -59,6 +60,8 @@ type Encoder struct {
 	NewItems []NewItem `json:"new_items,omitempty"`
 
 	inputs []sparse.Fields
+	// answerFields describes the fields of the recurrent input.
+	answerFields []recipeField
 	// placed follows Fields, and needs joins theirs.
 	placed     []*placedField
 	needs      needs
@@ -97,40 +100,29 @@ func Unmarshal(text []byte) (*Encoder, error) {
 		}
 	}
 	for _, column := range e.afterColumns() {
-		column.index()
+		column.Index()
 	}
 	e.addItems(e.NewItems)
-	e.layOut()
+	e.LayOut()
 	return e, nil
 }
 
-// layOut gives each field its range of features, and derives all else that is not stored.
-func (e *Encoder) layOut() {
+// LayOut gives each field its range of features, and derives all else that is not stored.
+// Fitting calls it after a change to the fields.
+func (e *Encoder) LayOut() {
 	question := sparse.Fields{0}
 	e.placed = nil
 	for i, field := range e.Fields {
-		placed := &placedField{e, &e.Fields[i], kinds[field.Kind], int32(question.Features()), int32(len(e.FeatureNames(field)))}
+		placed := &placedField{Encoder: e, Field: &e.Fields[i], rules: kinds[field.Kind]}
+		placed.first, placed.size = int32(question.Features()), int32(len(e.FeatureNames(field)))
 		question = append(question, placed.first+placed.size)
 		e.placed, e.needs = append(e.placed, placed), e.needs|placed.rules.needs
 		e.hasWindows = e.hasWindows || field.Window != 0
 	}
 	e.inputs = []sparse.Fields{question}
+	e.answerFields = []recipeField{}
 	if e.Previous != "" {
-		pairs := int32(2 * e.previousIDs().Trained)
-		previous := sparse.Fields{0, pairs, pairs + 2}
-		if e.Easiness != nil {
-			previous = append(previous, int32(previous.Features()+len(answerMeasures.features)))
-		}
-		if e.hasFacts() {
-			previous = append(previous, int32(previous.Features()+len(factMeasures.features)))
-		}
-		for _, column := range e.afterColumns() {
-			previous = append(previous, int32(previous.Features()+2*column.Values.Trained))
-		}
-		if e.Centres != nil {
-			previous = append(previous, int32(previous.Features())+abilityClusters+1)
-		}
-		e.inputs = append(e.inputs, previous)
+		e.layOutAnswer()
 	}
 	if e.HistoryWindow > 0 {
 		e.inputs = append(e.inputs, e.windowInputs()...)
@@ -152,6 +144,11 @@ func (e *Encoder) Inputs() []sparse.Fields { return e.inputs }
 // Has reports whether the question's row has a field of one of these kinds.
 func (e *Encoder) Has(wanted ...Kind) bool {
 	return slices.ContainsFunc(e.Fields, func(f Field) bool { return slices.Contains(wanted, f.Kind) })
+}
+
+// NeedsEasiness reports whether a field reads Easiness.
+func (e *Encoder) NeedsEasiness() bool {
+	return slices.ContainsFunc(e.Fields, func(f Field) bool { return kinds[f.Kind].needs&needsEasiness != 0 })
 }
 
 // UsesTime reports whether a question's time changes its row.
@@ -185,4 +182,35 @@ func (e *Encoder) FeatureNames(f Field) []string {
 	}
 	ids := rules.vocabulary(e, f)
 	return ids.Names[:ids.Trained-f.Rare]
+}
+
+// Config says what an encoder is to produce.
+type Config struct {
+	// Set is one of Sets, or letters that each stand for a field.
+	Set string
+	// RawCounts gives a count as n, and not as log(1 + n).
+	RawCounts bool
+	// NewStudents says that no training student will be asked again, so a named set leaves out the user field.
+	NewStudents bool
+	// Recurrent adds a second input, the previous answer. Clusters adds the student's ability cluster to that.
+	Recurrent, Clusters bool
+	// Window, if set, is the size of the windows in which a network reads a history. It adds Recurrent and the inputs of windows.
+	Window int
+	// Blind leaves the question's row empty, for a model that reads only the previous answers.
+	Blind bool
+	// Stale says that questions will come long after the student's last known answer. In training they never do, so
+	// the measures of the latest answers would mislead, and are left out.
+	Stale bool
+	// NoGap hides a question's own time, which is then taken to be that of the previous answer.
+	NoGap bool
+	// Tracker fits the definition of mastery, if the set has surprises.
+	Tracker bool
+	// Cards says that the model itself follows items as cards, by their times and grades.
+	Cards bool
+	// Items are those of an item table.
+	Items []schema.Item
+	// Seed decides the choices that fitting makes at random.
+	Seed uint64
+	// Threads is the most that fitting uses, and 0 means 1. The encoder does not depend on it.
+	Threads int
 }

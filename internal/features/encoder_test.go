@@ -1,4 +1,4 @@
-package features
+package features_test
 
 import (
 	"math"
@@ -7,19 +7,17 @@ import (
 
 	"mastery/data"
 	"mastery/internal/base/near"
+	"mastery/internal/features"
+	"mastery/internal/features/fitting"
 	"mastery/internal/features/timeline"
 )
 
 // named encodes a whole log, and returns each row's features by "field/name".
-func named(t *testing.T, config Config, log *data.Log) (*Encoder, []map[string]float32) {
+func named(t *testing.T, config features.Config, log *data.Log) (*features.Encoder, []map[string]float32) {
 	t.Helper()
 	view := timeline.Whole(log, 0)
-	fitted, _, err := Fit(config, view, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	text, _ := fitted.Marshal()
-	e, err := Unmarshal(text)
+	text, _ := mustFit(t, config, view).Marshal()
+	e, err := features.Unmarshal(text)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,10 +49,10 @@ func count(log *data.Log, row int, matches func(earlier int) bool) (wins, attemp
 
 func TestCountersAreThoseOfEarlierRows(t *testing.T) {
 	log := data.Sample(600, 3)
-	_, letters := named(t, Config{Set: "uiswfa", RawCounts: true}, log)
-	_, logged := named(t, Config{Set: "w"}, log)
-	_, windows := named(t, Config{Set: "das3h", RawCounts: true}, log)
-	_, best := named(t, Config{Set: "best-lr", RawCounts: true}, log)
+	_, letters := named(t, features.Config{Set: "uiswfa", RawCounts: true}, log)
+	_, logged := named(t, features.Config{Set: "w"}, log)
+	_, windows := named(t, features.Config{Set: "das3h", RawCounts: true}, log)
+	_, best := named(t, features.Config{Set: "best-lr", RawCounts: true}, log)
 	for row := range log.Len() {
 		want := func(rows []map[string]float32, name string, value float32) {
 			if !near.Equal(rows[row][name], value, 1e-6) {
@@ -90,13 +88,13 @@ func TestCountersAreThoseOfEarlierRows(t *testing.T) {
 func TestAContinuousFieldIsStandardisedAndMayBeMissing(t *testing.T) {
 	log := data.Sample(2000, 3)
 	log.Continuous[0].Values[5] = float32(math.NaN())
-	e, rows := named(t, Config{Set: "last", NewStudents: true}, log)
+	e, rows := named(t, features.Config{Set: "last", NewStudents: true}, log)
 	var sum, squares float64
 	for _, row := range rows {
 		x := float64(row["session_minutes/value"])
 		sum, squares = sum+x, squares+x*x
 	}
-	if !near.Equal(sum/1999, 0, 0.01) || !near.Equal(squares/1999, 1, 0.05) || rows[5]["session_minutes/missing"] != 1 || e.Has(User) {
+	if !near.Equal(sum/1999, 0, 0.01) || !near.Equal(squares/1999, 1, 0.05) || rows[5]["session_minutes/missing"] != 1 || e.Has(features.User) {
 		t.Errorf("mean %v, mean square %v, row 5 %v, fields %v", sum/1999, squares/1999, rows[5], e.Fields)
 	}
 }
@@ -104,21 +102,24 @@ func TestAContinuousFieldIsStandardisedAndMayBeMissing(t *testing.T) {
 func TestLastFallsBackOnTimesAndThenOnFirst(t *testing.T) {
 	log := data.Sample(200, 3)
 	log.Continuous = nil
-	if e, _ := named(t, Config{Set: "last"}, log); !e.Has(Days) || !e.Has(Gap) {
+	if e, _ := named(t, features.Config{Set: "last"}, log); !e.Has(features.Days) || !e.Has(features.Gap) {
 		t.Errorf("with times, the fields are %v", e.Fields)
 	}
 	log.Time = nil
-	if e, notes, _ := Fit(Config{Set: "last"}, timeline.Whole(log, 0), nil); e.Has(Days, Gap) || len(notes) != 1 {
+	e, notes, _ := fitting.Fit(features.Config{Set: "last"}, timeline.Whole(log, 0), nil)
+	if e.Has(features.Days, features.Gap) || len(notes) != 1 {
 		t.Errorf("without times, the fields are %v and the notes %q", e.Fields, notes)
 	}
 }
 
 func TestANewItemLosesOnlyItsOwnWeight(t *testing.T) {
-	e, _ := named(t, Config{Set: "iswf", RawCounts: true}, data.Sample(600, 3))
-	var student Student
-	known, unknown := Question{Item: 0, Skills: []ID{1}, Time: math.NaN()}, Question{Item: e.Items.ID("new"), Skills: []ID{1}, Time: math.NaN()}
-	e.Observe(&student, []Answer{{Question: &unknown, Correct: true}, {Question: &known}})
-	if whole, without := e.Encode(nil, &student, &known), e.Encode(nil, &student, &unknown); len(whole) != 4 || !slices.Equal(whole[1:], without) {
+	e, _ := named(t, features.Config{Set: "iswf", RawCounts: true}, data.Sample(600, 3))
+	var student features.Student
+	known := features.Question{Item: 0, Skills: []features.ID{1}, Time: math.NaN()}
+	unknown := features.Question{Item: e.Items.ID("new"), Skills: []features.ID{1}, Time: math.NaN()}
+	e.Observe(&student, []features.Answer{{Question: &unknown, Correct: true}, {Question: &known}})
+	whole, without := e.Encode(nil, &student, &known), e.Encode(nil, &student, &unknown)
+	if len(whole) != 4 || !slices.Equal(whole[1:], without) {
 		t.Errorf("a known item gives %v, and a new one %v", whole, without)
 	}
 }
@@ -126,9 +127,19 @@ func TestANewItemLosesOnlyItsOwnWeight(t *testing.T) {
 func TestANewStudentsFirstQuestionNeedsNoTime(t *testing.T) {
 	log := data.Sample(600, 3)
 	log.Continuous = nil
-	e, _ := named(t, Config{Set: "last"}, log)
-	timed, untimed := e.Encode(nil, &Student{}, &Question{Time: 100}), e.Encode(nil, &Student{}, &Question{Time: math.NaN()})
-	if !e.Has(Days) || !slices.Equal(timed, untimed) {
+	e, _ := named(t, features.Config{Set: "last"}, log)
+	timed := e.Encode(nil, &features.Student{}, &features.Question{Time: 100})
+	untimed := e.Encode(nil, &features.Student{}, &features.Question{Time: math.NaN()})
+	if !e.Has(features.Days) || !slices.Equal(timed, untimed) {
 		t.Errorf("the row is %v with a time, and %v without", timed, untimed)
 	}
+}
+
+func mustFit(t *testing.T, config features.Config, view *timeline.View) *features.Encoder {
+	t.Helper()
+	e, _, err := fitting.Fit(config, view, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return e
 }

@@ -24,7 +24,7 @@ func (b *LogEncoder) Encode(view *timeline.View) *Encoded {
 	return encoded
 }
 
-// EncodeInto is Encode that overwrites encoded, and reuses its memory where that is large enough.
+// EncodeInto is Encode that overwrites encoded, and reuses its buffers where they are large enough.
 func (b *LogEncoder) EncodeInto(encoded *Encoded, view *timeline.View) {
 	e, outcomes := b.encoder, b.log.Outcome
 	b.reserve(encoded, view)
@@ -43,7 +43,8 @@ func (b *LogEncoder) EncodeInto(encoded *Encoded, view *timeline.View) {
 			}
 			source, label := int32(HistoryOnly), sparse.Unscored
 			// Attention reads the questions of earlier answers too.
-			if row = row[:0]; turn.Asked || e.HistoryWindow > 0 {
+			row = row[:0]
+			if turn.Asked || e.HistoryWindow > 0 {
 				row = e.Encode(row, &student, &turn.Question)
 			}
 			if turn.Asked {
@@ -115,11 +116,10 @@ func (b *LogEncoder) reserve(encoded *Encoded, view *timeline.View) {
 	if e.Previous != "" {
 		// The first field has an entry for each skill, the measures have several, and the other fields one.
 		pairs, others := max(size.observed, size.observedSkills), e.inputs[1].Len()-1
-		if e.Easiness != nil {
-			others += answerMeasures.widest - 1
-		}
-		if e.hasFacts() {
-			others += factMeasures.widest - 1
+		for _, field := range e.answerFields {
+			for _, set := range field.Sets {
+				others += set.Widest - 1
+			}
 		}
 		reserveRows(encoded.Inputs[1], rows, pairs+size.observed*others)
 	}
@@ -132,7 +132,7 @@ func reserveRows(matrix *sparse.Rows, rows, entries int) {
 	*matrix = sparse.Rows{Start: append(emptied(matrix.Start, rows+1), 0), Entries: emptied(matrix.Entries, entries)}
 }
 
-// emptied returns an empty slice with room for n elements, in the old one's memory if that suffices.
+// emptied returns an empty slice with room for n elements, in the old one's buffer if that suffices.
 func emptied[T any](old []T, n int) []T {
 	if cap(old) < n {
 		return make([]T, 0, n)

@@ -62,7 +62,8 @@ func (e *Encoder) checkCatalogue(earlier *Encoder) error {
 		if theirs := earlier.Items.ID(name); earlier.Items.IsTrained(theirs) {
 			shared++
 			if was, is := earlier.skillNames(theirs), e.skillNames(ID(item)); len(was) > 0 && !slices.Equal(was, is) {
-				if changed++; changed == 1 {
+				changed++
+				if changed == 1 {
 					example = fmt.Sprintf("item %q had %q and has %q", name, was, is)
 				}
 			}
@@ -102,10 +103,9 @@ func (e *Encoder) fieldIDs() [][]fieldIDs {
 			ids[0][i] = fieldIDs{e.FeatureNames(field), 1}
 		}
 	}
-	if e.Previous != "" {
-		ids[1][0] = fieldIDs{e.previousIDs().TrainedNames(), 2}
-		for i, column := range e.afterColumns() {
-			ids[1][firstAfterField+i] = fieldIDs{column.Values.TrainedNames(), 2}
+	for i, field := range e.answerFields {
+		if field.paired != nil {
+			ids[1][i] = fieldIDs{field.paired.TrainedNames(), 2}
 		}
 	}
 	if e.HistoryWindow > 0 {
@@ -124,7 +124,8 @@ func (f fieldIDs) appendSources(sources []int32, earlier fieldIDs, first, size i
 	}
 	for _, place := range placesIn(earlier.names, f.names) {
 		for i := range f.each {
-			if sources = append(sources, Absent); place != Absent {
+			sources = append(sources, Absent)
+			if place != Absent {
 				sources[len(sources)-1] = first + place*f.each + i
 			}
 		}
@@ -134,8 +135,7 @@ func (f fieldIDs) appendSources(sources []int32, earlier fieldIDs, first, size i
 
 // placesIn returns the place of each name in a list, or Absent.
 func placesIn(list, names []string) []int32 {
-	known := &Vocabulary{Names: list}
-	known.index()
+	known := NewVocabulary(list, 0)
 	places := make([]int32, len(names))
 	for i, name := range names {
 		places[i] = int32(max(known.ID(name), Absent))

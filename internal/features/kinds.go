@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"mastery/internal/base/sparse"
+	"mastery/internal/features/measure"
 )
 
 // Kind says what a field holds. It has a row in the table kinds.
@@ -53,12 +54,13 @@ type kindRules struct {
 	vocabulary func(*Encoder, Field) *Vocabulary
 	names      []string
 	// measures is set where the features are those of measures.
-	measures measureSets
+	measures []*measure.Set
 	// column names the side column that the field reads, if it reads one.
 	column func(*Encoder, Field) string
 	// encode appends the field's entries to a row.
 	encode func(row []sparse.Entry, a asking) []sparse.Entry
-	// number is set where the field is one number, or NaN, for which Fit learns a Scaling. Of a student it may read only the clock.
+	// number is set where the field is one number, or NaN, for which a Scaling is fitted.
+	// Of a student it may read only the clock.
 	number func(a asking) float64
 	// entries bounds the field's entries in the rows of a view.
 	entries func(Field, *viewSize) int
@@ -69,8 +71,7 @@ type kindRules struct {
 type needs uint8
 
 const (
-	needsUsers needs = 1 << iota
-	needsItemTallies
+	needsItemTallies needs = 1 << iota
 	needsEasiness
 	needsTime
 )
@@ -97,7 +98,7 @@ var kinds = map[Kind]*kindRules{
 	User: {
 		vocabulary: func(e *Encoder, _ Field) *Vocabulary { return e.Users },
 		encode:     func(row []sparse.Entry, a asking) []sparse.Entry { return a.one(row, a.question.User) },
-		entries:    perRow(1), needs: needsUsers,
+		entries:    perRow(1),
 	},
 	Item: {
 		vocabulary: func(e *Encoder, _ Field) *Vocabulary { return e.Items },
@@ -141,10 +142,10 @@ var kinds = map[Kind]*kindRules{
 		return a.secondsSince(a.student.FirstTime) / day
 	}}),
 	Gap:       scaled(kindRules{needs: needsTime, number: func(a asking) float64 { return a.secondsSince(a.student.LastTime) }}),
-	Surprises: measured(questionMeasures),
-	Speeds:    measured(speedMeasures),
-	Responses: measured(responseMeasures),
-	Cards:     measured(cardMeasures),
+	Surprises: measured(measure.Fields.Surprises),
+	Speeds:    measured(measure.Fields.Speeds),
+	Responses: measured(measure.Fields.Responses),
+	Cards:     measured(measure.Fields.Cards),
 }
 
 func skillsOf(e *Encoder, _ Field) *Vocabulary { return e.Skills }
@@ -196,7 +197,7 @@ func scaled(rules kindRules) *kindRules {
 	rules.names, rules.entries = []string{"value", "missing"}, perRow(1)
 	rules.encode = func(row []sparse.Entry, a asking) []sparse.Entry {
 		if value := rules.number(a); !math.IsNaN(value) {
-			return append(row, sparse.Entry{ID: a.first, Value: a.Scaling.apply(value)})
+			return append(row, sparse.Entry{ID: a.first, Value: a.Scaling.Apply(value)})
 		}
 		return append(row, sparse.Entry{ID: a.first + 1, Value: 1})
 	}
@@ -204,11 +205,11 @@ func scaled(rules kindRules) *kindRules {
 }
 
 // measured is a kind whose features are measures of surprises.
-func measured(sets measureSets) *kindRules {
-	rules := &kindRules{measures: sets, needs: needsUsers | needsItemTallies | needsEasiness}
+func measured(sets []*measure.Set) *kindRules {
+	rules := &kindRules{measures: sets, needs: needsItemTallies | needsEasiness}
 	widest := 0
 	for _, set := range sets {
-		rules.names, widest = append(rules.names, set.features...), widest+set.widest
+		rules.names, widest = append(rules.names, set.Features...), widest+set.Widest
 	}
 	rules.entries = perRow(widest)
 	rules.encode = encodeMeasures
@@ -234,13 +235,10 @@ func (f *placedField) ones(row []sparse.Entry, ids []ID) []sparse.Entry {
 
 // counted returns a count as a feature has it.
 func (e *Encoder) counted(count int32) float32 {
-	switch {
-	case e.RawCounts:
+	if e.RawCounts {
 		return float32(count)
-	case int(count) < len(smallLogs):
-		return smallLogs[count]
 	}
-	return log1p(float32(count))
+	return measure.LogCount(count)
 }
 
 // secondsSince returns NaN unless both the question and the student's answers have times.

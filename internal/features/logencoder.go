@@ -50,17 +50,17 @@ type anonymousUsers struct {
 
 // Bind matches a log's ids and side columns to the encoder's by name.
 func (e *Encoder) Bind(log *schema.Log) *LogEncoder {
-	b := &LogEncoder{encoder: e, log: log, users: e.bindUsers(log), items: e.Items.lookUp(log.Item.IDs.Names())}
+	b := &LogEncoder{encoder: e, log: log, users: e.bindUsers(log), items: e.Items.LookUp(log.Item.IDs.Names())}
 	for _, item := range b.items {
 		b.skillSets, b.takesSkills = append(b.skillSets, e.SkillsOf(item)), append(b.takesSkills, e.TakesSkills(item))
 	}
 	if log.Skills != nil && slices.Contains(b.takesSkills, true) {
-		b.skillSets = append(b.skillSets, e.Skills.lookUpSets(log.Skills)...)
+		b.skillSets = append(b.skillSets, e.Skills.LookUpSets(log.Skills)...)
 	}
 	for _, v := range e.Discrete {
 		var bound boundColumn
 		if i := slices.IndexFunc(log.Discrete, func(c *schema.SetColumn) bool { return c.Name == v.Column }); i >= 0 {
-			bound = boundColumn{log.Discrete[i].Codes, v.lookUpSets(log.Discrete[i])}
+			bound = boundColumn{log.Discrete[i].Codes, v.LookUpSets(log.Discrete[i])}
 		}
 		b.discrete = append(b.discrete, bound)
 	}
@@ -80,7 +80,7 @@ func (b *LogEncoder) bindFacts() {
 	for _, known := range b.encoder.afterColumns() {
 		var bound boundColumn
 		if column := facts.Find(known.Values.Column); column != nil {
-			bound = boundColumn{column.Codes, known.Values.lookUpSets(column)}
+			bound = boundColumn{column.Codes, known.Values.LookUpSets(column)}
 		}
 		b.after = append(b.after, bound)
 	}
@@ -91,9 +91,10 @@ func (b *LogEncoder) bindFacts() {
 	}
 }
 
-// Answer returns a row's answer to its question, in the memory of after.
-func (b *LogEncoder) Answer(q *Question, row int32, after []ID) Answer {
-	answer, facts := Answer{Question: q, Correct: b.log.Outcome[row] == schema.Correct, After: after[:0]}, &b.log.Facts
+// Answer returns a row's answer to its question, with afterBuf backing Answer.After.
+func (b *LogEncoder) Answer(q *Question, row int32, afterBuf []ID) Answer {
+	answer := Answer{Question: q, Correct: b.log.Outcome[row] == schema.Correct, After: afterBuf[:0]}
+	facts := &b.log.Facts
 	if facts.Duration != nil {
 		answer.Duration = facts.Duration.Values[row]
 	}
@@ -115,7 +116,7 @@ func (b *LogEncoder) Answer(q *Question, row int32, after []ID) Answer {
 
 func (e *Encoder) bindUsers(log *schema.Log) []ID {
 	if !log.Anonymous {
-		return e.Users.lookUp(log.User.IDs.Names())
+		return e.Users.LookUp(log.User.IDs.Names())
 	}
 	users := slices.Repeat([]ID{-1}, log.User.IDs.Len())
 	if log == e.anonymous.log {
@@ -130,8 +131,9 @@ func (e *Encoder) bindUsers(log *schema.Log) []ID {
 	return users
 }
 
-func (v *Vocabulary) lookUpSets(column *schema.SetColumn) [][]ID {
-	ids, sets := v.lookUp(column.IDs.Names()), make([][]ID, len(column.Sets))
+// LookUpSets returns the ids of each of a column's sets, in ascending order.
+func (v *Vocabulary) LookUpSets(column *schema.SetColumn) [][]ID {
+	ids, sets := v.LookUp(column.IDs.Names()), make([][]ID, len(column.Sets))
 	for i, set := range column.Sets {
 		for _, code := range set {
 			sets[i] = append(sets[i], ids[code])
@@ -141,8 +143,17 @@ func (v *Vocabulary) lookUpSets(column *schema.SetColumn) [][]ID {
 	return sets
 }
 
-// skillSet returns the place in skillSets of a row's skills: its own if it has any, or else its item's.
-func (b *LogEncoder) skillSet(row int32) int32 {
+// User returns the id of a row's student.
+func (b *LogEncoder) User(row int32) ID { return b.users[b.log.User.Codes[row]] }
+
+// Item returns the id of a row's item.
+func (b *LogEncoder) Item(row int32) ID { return b.items[b.log.Item.Codes[row]] }
+
+// SkillSets lists the sets of skills that the log's rows may have. The caller must not change them.
+func (b *LogEncoder) SkillSets() [][]ID { return b.skillSets }
+
+// SkillSet returns the place in SkillSets of a row's skills: its own if it has any, or else its item's.
+func (b *LogEncoder) SkillSet(row int32) int32 {
 	if len(b.skillSets) > len(b.items) && b.takesSkills[b.log.Item.Codes[row]] {
 		if set := int32(len(b.items)) + b.log.Skills.Codes[row]; len(b.skillSets[set]) > 0 {
 			return set
@@ -151,11 +162,11 @@ func (b *LogEncoder) skillSet(row int32) int32 {
 	return b.log.Item.Codes[row]
 }
 
-func (b *LogEncoder) skills(row int32) []ID { return b.skillSets[b.skillSet(row)] }
+func (b *LogEncoder) skills(row int32) []ID { return b.skillSets[b.SkillSet(row)] }
 
-// Question sets q to a row's question, reusing its memory.
+// Question sets q to a row's question, reusing its buffers.
 func (b *LogEncoder) Question(q *Question, row int32) {
-	q.User, q.Item = b.users[b.log.User.Codes[row]], b.items[b.log.Item.Codes[row]]
+	q.User, q.Item = b.User(row), b.Item(row)
 	q.Skills, q.Time = b.skills(row), math.NaN()
 	if b.log.Time != nil {
 		q.Time = b.log.Time[row]
@@ -178,8 +189,8 @@ type Turn struct {
 	Question
 	Row   int32
 	Asked bool
-	// after is the memory of its answer's After.
-	after []ID
+	// afterBuf backs Answer.After, to avoid allocating.
+	afterBuf []ID
 }
 
 // Group is the rows that a student answered at once. All are encoded before any is observed.
@@ -198,7 +209,8 @@ func (b *LogEncoder) Groups(view *timeline.View) iter.Seq[*Group] {
 		for history := range view.Histories() {
 			group.First = true
 			for rows := range view.Groups(history) {
-				if b.fill(&group, view, rows); len(group.Turns) == 0 {
+				b.fill(&group, view, rows)
+				if len(group.Turns) == 0 {
 					continue
 				}
 				if !yield(&group) {
@@ -223,8 +235,8 @@ func (b *LogEncoder) fill(group *Group, view *timeline.View, rows []int32) {
 		turn.Row, turn.Asked = row, asked
 		b.Question(&turn.Question, row)
 		if observed {
-			answer := b.Answer(&turn.Question, row, turn.after)
-			group.Observed, turn.after = append(group.Observed, answer), answer.After
+			answer := b.Answer(&turn.Question, row, turn.afterBuf)
+			group.Observed, turn.afterBuf = append(group.Observed, answer), answer.After
 		}
 	}
 	group.Turns = turns[:used]
@@ -291,4 +303,16 @@ func (b *LogEncoder) absentColumns() (warnings []string) {
 	}
 	report(b.encoder.Memory != nil && b.encoder.Memory.Graded && b.log.Facts.Grade == nil, "grades")
 	return warnings
+}
+
+// Recognise tells an encoder the rows that it was fitted to. In a log without ids, it knows its students only so.
+func (e *Encoder) Recognise(training *timeline.View) {
+	log := training.Log()
+	if !log.Anonymous || e.Users.Trained == 0 {
+		return
+	}
+	e.anonymous = anonymousUsers{log, make([]bool, log.User.IDs.Len())}
+	for row := range training.Asked() {
+		e.anonymous.trained[log.User.Codes[row]] = true
+	}
 }

@@ -4,88 +4,32 @@ import (
 	"math"
 
 	"mastery/internal/base/sparse"
+	"mastery/internal/features/measure"
 	"mastery/internal/features/memory"
 )
 
-// The registers of the numbers that formulas read. They follow those of the summaries.
-const (
-	rForecast = len(summaries) + iota
-	rIntercept
-	rSkillForecast
-	rItemEffect
-	rItemAnswers
-	rSkills
-	rCorrect
-	rP
-	rLogSecondsTaken
-	rIsFirst
-	rWins
-	rAttempts
-	rAnswersSince
-	rLogSecondsSince
-	rDaysSince
-	rSlower
-	rResponse
-	rGrade
-	rRecall
-	rRecallLogit
-	rDays
-	rStability
-	rDifficulty
-	rIsReview
-	namedRegisters
-)
-
-// numbers names some registers, as formulas do. docs/export.md says what each number is.
-type numbers map[int]string
-
-var (
-	questionNumbers = numbers{
-		rForecast: "forecast", rIntercept: "intercept", rSkillForecast: "skill_forecast",
-		rItemEffect: "item_effect", rItemAnswers: "item_answers", rSkills: "skills",
-		rRecall: "recall", rRecallLogit: "recall_logit", rDays: "days", rStability: "stability", rDifficulty: "difficulty", rIsReview: "is_review",
-	}
-	answerNumbers = numbers{
-		rCorrect: "correct", rP: "p", rLogSecondsTaken: "log_seconds_taken", rSlower: "slower", rResponse: "response", rGrade: "grade",
-	}
-	tallyNumbers = numbers{
-		rWins: "wins", rAttempts: "attempts", rAnswersSince: "answers_since", rLogSecondsSince: "log_seconds_since", rDaysSince: "days_since",
-	}
-)
-
-// registerNames lists the names of those numbers by register.
-func registerNames(known ...numbers) []string {
-	names := make([]string, namedRegisters)
-	for _, some := range known {
-		for register, name := range some {
-			names[register] = name
-		}
-	}
-	return names
-}
-
-func (e *Encoder) loadQuestion(r *registers, s *Student, q *Question, now float64) {
+func (e *Encoder) loadQuestion(r *measure.Registers, s *Student, q *Question, now float64) {
 	if e.Memory != nil {
 		e.loadCard(r, s.Items.Of(q.Item).Card, now)
 	}
 	f := e.forecast(q)
-	r[rForecast], r[rIntercept], r[rSkillForecast] = f.logit(), e.Easiness.Intercept, f.ofSkills
-	r[rItemEffect], r[rItemAnswers], r[rSkills] = f.ofItem, float32(f.answers), float32(len(q.Skills))
+	r[measure.Forecast], r[measure.Intercept], r[measure.SkillForecast] = f.logit(), e.Easiness.Intercept, f.ofSkills
+	r[measure.ItemEffect], r[measure.ItemAnswers] = f.ofItem, float32(f.answers)
+	r[measure.Skills] = float32(len(q.Skills))
 }
 
-// loadAnswer leaves out rLogSecondsTaken, which is the same for all the answers of a group.
-func (e *Encoder) loadAnswer(r *registers, s *Student, answer *Answer) {
+// loadAnswer puts an answer in the registers, but for measure.LogSecondsTaken, which a whole group shares.
+func (e *Encoder) loadAnswer(r *measure.Registers, s *Student, answer *Answer) {
 	e.loadQuestion(r, s, answer.Question, s.LastTime)
-	r[rCorrect], r[rP] = truth(answer.Correct), sigmoid(r[rForecast])
+	r[measure.Correct], r[measure.P] = truth(answer.Correct), measure.Sigmoid(r[measure.Forecast])
 	if e.Facts != nil {
-		r[rSlower], r[rResponse] = e.Facts.Durations.slower(answer.Item, answer.Duration), e.response(answer)
+		r[measure.Slower] = e.Facts.Durations.slower(answer.Item, answer.Duration)
+		r[measure.Response] = e.response(answer)
 	}
 	if e.Memory != nil {
-		r[rGrade] = float32(memory.GradeOf(answer.Grade, answer.Correct))
+		r[measure.Grade] = float32(memory.GradeOf(answer.Grade, answer.Correct))
 	}
 }
-
-func (r *registers) loadSummaries(t *Trace) { *(*[len(summaries)]float32)(r[:]) = t.Summaries }
 
 func truth(condition bool) float32 {
 	if condition {
@@ -96,27 +40,27 @@ func truth(condition bool) float32 {
 
 // measurer takes the measures of one question.
 type measurer struct {
-	registers
-	student *Student
-	without leftOut
-	// now is the question's time, and since the time from which rLogSecondsSince counts.
+	registers measure.Registers
+	student   *Student
+	without   measure.LeftOut
+	// now is the question's time, and since the time from which measure.LogSecondsSince counts.
 	now, since float64
 }
 
 // measureTally sets values to a set's measures of a tally.
-func (m *measurer) measureTally(values *measureValues, set *measureSet, tally *Tally) {
+func (m *measurer) measureTally(values *measure.Values, set *measure.Set, tally *Tally) {
 	r := &m.registers
-	r.loadSummaries(&tally.Trace)
-	r[rWins], r[rAttempts] = float32(tally.Wins), float32(tally.Attempts)
-	r[rAnswersSince] = float32(m.student.Total.Attempts - tally.Trace.Answers)
+	r.SetSummaries(&tally.Trace.Summaries)
+	r[measure.Wins], r[measure.Attempts] = float32(tally.Wins), float32(tally.Attempts)
+	r[measure.AnswersSince] = float32(m.student.Total.Attempts - tally.Trace.Answers)
 	// The logarithm is slow, and the latest answer of one tally is often that of the next.
-	if m.without&withoutTimed == 0 && set.program.reads[rLogSecondsSince] && tally.Trace.Time != m.since {
-		m.since, r[rLogSecondsSince] = tally.Trace.Time, float32(math.Log1p(max(m.now-tally.Trace.Time, 0)))
+	if m.without&measure.WithoutTimed == 0 && set.Reads[measure.LogSecondsSince] && tally.Trace.Time != m.since {
+		m.since, r[measure.LogSecondsSince] = tally.Trace.Time, float32(math.Log1p(max(m.now-tally.Trace.Time, 0)))
 	}
-	if set.program.reads[rDaysSince] {
-		r[rDaysSince] = float32(memory.DaysBetween(tally.Trace.Time, m.now))
+	if set.Reads[measure.DaysSince] {
+		r[measure.DaysSince] = float32(memory.DaysBetween(tally.Trace.Time, m.now))
 	}
-	set.program.run(r, values[:])
+	set.Run(r, values[:])
 }
 
 func encodeMeasures(row []sparse.Entry, a asking) []sparse.Entry {
@@ -127,48 +71,49 @@ func encodeMeasures(row []sparse.Entry, a asking) []sparse.Entry {
 	for _, skill := range a.question.Skills {
 		skills = append(skills, s.Skills.Of(skill))
 	}
-	var values measureValues
+	var values measure.Values
 	for _, set := range a.rules.measures {
 		var weight float32
-		switch set.scope {
-		case ofQuestion:
-			set.program.run(&m.registers, values[:])
+		switch set.Scope {
+		case measure.OfQuestion:
+			set.Run(&m.registers, values[:])
 			weight = 1
-		case leastOverSkills:
+		case measure.LeastOverSkills:
 			weight = m.least(&values, set, skills)
-		case overall:
+		case measure.Overall:
 			weight = m.mean(&values, set, []*Tally{&s.Total})
-		case meanOverSkills:
+		case measure.MeanOverSkills:
 			weight = m.mean(&values, set, skills)
-		case onItem:
+		case measure.OnItem:
 			if a.SkillSource != FromItems { // or else it would repeat the skill's measures
 				weight = m.mean(&values, set, []*Tally{s.Items.Of(a.question.Item)})
 			}
-		case onNote:
+		case measure.OnNote:
 			weight = m.mean(&values, set, []*Tally{s.Notes.Of(s.Items.Of(a.question.Item).Note)})
 		}
 		if weight > 0 {
-			row = set.appendValues(row, first, &values, weight, m.without)
+			row = set.AppendValues(row, first, &values, weight, m.without)
 		}
-		first += int32(len(set.features))
+		first += int32(len(set.Features))
 	}
 	return row
 }
 
 // mean sets values to the mean measures of the tallies that have answers, and returns the share of those.
-func (m *measurer) mean(values *measureValues, set *measureSet, tallies []*Tally) (weight float32) {
+func (m *measurer) mean(values *measure.Values, set *measure.Set, tallies []*Tally) (weight float32) {
 	met := 0
 	for _, tally := range tallies {
 		if tally.Attempts == 0 {
 			continue
 		}
-		if met++; met == 1 {
+		met++
+		if met == 1 {
 			m.measureTally(values, set, tally)
 			continue
 		}
-		var own measureValues
+		var own measure.Values
 		m.measureTally(&own, set, tally)
-		for i := range set.measures {
+		for i := range set.Measures {
 			values[i] += (own[i] - values[i]) / float32(met)
 		}
 	}
@@ -176,15 +121,15 @@ func (m *measurer) mean(values *measureValues, set *measureSet, tallies []*Tally
 }
 
 // least sets values to the least measures of the tallies, with answers or not, and returns 0 if there are no tallies.
-func (m *measurer) least(values *measureValues, set *measureSet, tallies []*Tally) (weight float32) {
+func (m *measurer) least(values *measure.Values, set *measure.Set, tallies []*Tally) (weight float32) {
 	if len(tallies) == 0 {
 		return 0
 	}
 	m.measureTally(values, set, tallies[0])
 	for _, tally := range tallies[1:] {
-		var own measureValues
+		var own measure.Values
 		m.measureTally(&own, set, tally)
-		for i := range set.measures {
+		for i := range set.Measures {
 			if own[i] < values[i] {
 				values[i] = own[i]
 			}
@@ -194,7 +139,7 @@ func (m *measurer) least(values *measureValues, set *measureSet, tallies []*Tall
 }
 
 // observeSurprises adds answers that were given at once, and are already counted, to the student's traces.
-func (e *Encoder) observeSurprises(r *registers, s *Student, answers []Answer) {
+func (e *Encoder) observeSurprises(r *measure.Registers, s *Student, answers []Answer) {
 	for _, answer := range answers {
 		e.loadAnswer(r, s, &answer)
 		s.Total.Trace.add(r, s)
@@ -210,4 +155,35 @@ func (e *Encoder) observeSurprises(r *registers, s *Student, answers []Answer) {
 			s.Skills.open(skill).Trace.add(r, s)
 		}
 	}
+}
+
+// leftOut says which measures cannot be taken of a student.
+func (e *Easiness) leftOut(s *Student) (without measure.LeftOut) {
+	if e.Stale {
+		without = measure.WithoutRecent
+	}
+	if !e.Timed || !s.Timed {
+		without |= measure.WithoutTimed
+	}
+	return without
+}
+
+// Trace sums up the surprises of the answers in a Tally.
+type Trace struct {
+	// Summaries has a value for each of measure.Summaries.
+	Summaries [len(measure.Summaries)]float32
+	// Answers and Time are the student's count of answers and clock, just after the tally's latest.
+	Answers int32
+	Time    float64
+}
+
+// add updates the trace with the answer that loadAnswer has put in the registers.
+func (t *Trace) add(r *measure.Registers, s *Student) {
+	r.SetSummaries(&t.Summaries)
+	r[measure.IsFirst] = truth(t.Answers == 0)
+	if r[measure.Grade] != 0 { // only cards count days
+		r[measure.DaysSince] = float32(memory.DaysBetween(t.Time, s.LastTime))
+	}
+	measure.SummaryProgram.Run(r, t.Summaries[:])
+	t.Answers, t.Time = s.Total.Attempts, s.LastTime
 }

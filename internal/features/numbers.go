@@ -27,7 +27,7 @@ func (e *Encoder) Numbers() Numbers {
 			addColumn(1)
 		}
 		for _, set := range field.rules.measures {
-			for _, m := range set.measures {
+			for _, m := range set.Measures {
 				addColumn(max(m.Knots, 1))
 			}
 		}

@@ -1,23 +1,27 @@
 package features
 
-import "cmp"
+import (
+	"cmp"
+
+	"mastery/internal/features/measure"
+)
 
 // Recipe tells another program how to make an encoder's rows. docs/export.md describes each key.
 type Recipe struct {
 	RawCounts bool `json:"raw_counts"`
 	NoGap     bool `json:"no_gap"`
 	// Session is SessionSeconds.
-	Session     float64         `json:"session"`
-	Window      int             `json:"window,omitempty"`
-	SkillSource SkillSource     `json:"skill_source"`
-	Question    []recipeField   `json:"question"`
-	Answer      []recipeField   `json:"answer"`
-	Centres     [][]float32     `json:"centres,omitempty"`
-	Easiness    *Easiness       `json:"easiness,omitempty"`
-	Summaries   []recipeSummary `json:"summaries,omitempty"`
-	Facts       *Facts          `json:"facts,omitempty"`
-	Memory      *Memory         `json:"memory,omitempty"`
-	Content     *recipeContent  `json:"content,omitempty"`
+	Session     float64           `json:"session"`
+	Window      int               `json:"window,omitempty"`
+	SkillSource SkillSource       `json:"skill_source"`
+	Question    []recipeField     `json:"question"`
+	Answer      []recipeField     `json:"answer"`
+	Centres     [][]float32       `json:"centres,omitempty"`
+	Easiness    *Easiness         `json:"easiness,omitempty"`
+	Summaries   []measure.Summary `json:"summaries,omitempty"`
+	Facts       *Facts            `json:"facts,omitempty"`
+	Memory      *Memory           `json:"memory,omitempty"`
+	Content     *recipeContent    `json:"content,omitempty"`
 }
 
 // recipeContent has Content as far as it is needed for the new items that are known.
@@ -33,28 +37,21 @@ type recipeField struct {
 	First int32 `json:"first"`
 	Size  int32 `json:"size"`
 	// Names is absent where the features follow a vocabulary.
-	Names   []string    `json:"names,omitempty"`
-	Column  string      `json:"column,omitempty"`
-	Window  float64     `json:"window,omitempty"`
-	Scaling *Scaling    `json:"scaling,omitempty"`
-	Sets    []recipeSet `json:"measure_sets,omitempty"`
-}
-
-type recipeSet struct {
-	Scope    string    `json:"scope"`
-	Measures []measure `json:"measures"`
-}
-
-type recipeSummary struct {
-	Name    string  `json:"name"`
-	Formula formula `json:"formula"`
+	Names   []string       `json:"names,omitempty"`
+	Column  string         `json:"column,omitempty"`
+	Window  float64        `json:"window,omitempty"`
+	Scaling *Scaling       `json:"scaling,omitempty"`
+	Sets    []*measure.Set `json:"measure_sets,omitempty"`
+	// paired is set where the field has a feature for each trained id with each outcome.
+	paired *Vocabulary
 }
 
 // Recipe describes the encoder, but for its Vocabularies.
 func (e *Encoder) Recipe() Recipe {
 	r := Recipe{
-		RawCounts: e.RawCounts, Window: e.HistoryWindow, NoGap: e.NoGap, SkillSource: e.SkillSource, Easiness: e.Easiness,
-		Question: e.questionRecipe(), Answer: e.answerRecipe(), Facts: e.Facts, Memory: e.Memory, Session: SessionSeconds,
+		RawCounts: e.RawCounts, NoGap: e.NoGap, Session: SessionSeconds, Window: e.HistoryWindow,
+		SkillSource: e.SkillSource, Question: []recipeField{}, Answer: e.answerFields,
+		Easiness: e.Easiness, Facts: e.Facts, Memory: e.Memory,
 	}
 	if e.Content != nil {
 		r.Content = &recipeContent{e.Content.Intercept, e.Content.Skills, map[string]float32{}}
@@ -68,56 +65,17 @@ func (e *Encoder) Recipe() Recipe {
 		r.Centres = e.Centres.Points
 	}
 	if e.Easiness != nil {
-		for _, s := range summaries {
-			r.Summaries = append(r.Summaries, recipeSummary{s.name, s.formula})
-		}
+		r.Summaries = measure.Summaries[:]
 	}
-	for input, fields := range [][]recipeField{r.Question, r.Answer} {
-		for i := range fields {
-			starts := e.inputs[input]
-			fields[i].First, fields[i].Size = starts[i], starts[i+1]-starts[i]
+	for _, f := range e.placed {
+		field := recipeField{Kind: f.Kind, First: f.first, Size: f.size, Window: f.Window, Scaling: f.Scaling}
+		field.Names, field.Sets = f.rules.names, f.rules.measures
+		if f.rules.column != nil {
+			field.Column = f.rules.column(e, *f.Field)
 		}
+		r.Question = append(r.Question, field)
 	}
 	return r
-}
-
-func (e *Encoder) questionRecipe() []recipeField {
-	fields := make([]recipeField, len(e.Fields))
-	for i, f := range e.Fields {
-		rules := kinds[f.Kind]
-		fields[i] = recipeField{Kind: f.Kind, Names: rules.names, Window: f.Window, Scaling: f.Scaling, Sets: rules.measures.recipe()}
-		if rules.column != nil {
-			fields[i].Column = rules.column(e, f)
-		}
-	}
-	return fields
-}
-
-func (e *Encoder) answerRecipe() []recipeField {
-	if e.Previous == "" {
-		return []recipeField{}
-	}
-	fields := []recipeField{{Kind: e.Previous + "_outcome"}, {Kind: "outcome", Names: []string{"wrong", "correct"}}}
-	if e.Easiness != nil {
-		fields = append(fields, recipeField{Kind: "measures", Names: answerMeasures.features, Sets: measureSets{answerMeasures}.recipe()})
-	}
-	if e.hasFacts() {
-		fields = append(fields, recipeField{Kind: "measures", Names: factMeasures.features, Sets: measureSets{factMeasures}.recipe()})
-	}
-	for _, column := range e.afterColumns() {
-		fields = append(fields, recipeField{Kind: "after_outcome", Column: column.Values.Column})
-	}
-	if e.Centres != nil {
-		fields = append(fields, recipeField{Kind: "group"}) // the ability cluster
-	}
-	return fields
-}
-
-func (sets measureSets) recipe() (recipe []recipeSet) {
-	for _, set := range sets {
-		recipe = append(recipe, recipeSet{scopeNames[set.scope], set.measures})
-	}
-	return recipe
 }
 
 // Vocabularies lists the ids that have weights, in the order of their features.
@@ -132,7 +90,8 @@ type Vocabularies struct {
 
 // Vocabularies returns the ids that go with the Recipe.
 func (e *Encoder) Vocabularies() Vocabularies {
-	v := Vocabularies{e.Users.TrainedNames(), e.Items.TrainedNames(), e.Skills.TrainedNames(), map[string][]string{}, map[string][]string{}}
+	v := Vocabularies{Users: e.Users.TrainedNames(), Items: e.Items.TrainedNames(), Skills: e.Skills.TrainedNames()}
+	v.Discrete, v.ItemSkills = map[string][]string{}, map[string][]string{}
 	for _, column := range e.Discrete {
 		v.Discrete[column.Column] = column.TrainedNames()
 	}

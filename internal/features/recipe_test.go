@@ -1,40 +1,43 @@
-package features
+package features_test
 
 import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"reflect"
 	"testing"
 
 	"mastery/data"
 	"mastery/internal/base/peertest"
+	"mastery/internal/features"
+	"mastery/internal/features/fitting"
+	"mastery/internal/features/measure"
 	"mastery/internal/features/timeline"
 )
 
 // The exported Python has never seen this kind, its measures or the changed summary.
 func TestAMeasureWrittenOnlyInGoIsComputedByTheExportedPython(t *testing.T) {
-	const novel Kind = "novel"
-	kinds[novel] = measured(measureSets{
-		newMeasureSet(meanOverSkills, "", []measure{
+	const novel features.Kind = "novel"
+	features.AddKind(t, novel, []*measure.Set{
+		measure.NewSet(measure.MeanOverSkills, "", []measure.Measure{
 			{Name: "rate", Formula: "6 * (wins + 1) / (attempts + 2)", Knots: 7},
 			{Name: "rust", Formula: "where(max(streak, 0), log_seconds_since / 9, fast - slow)", Timed: true},
 		}),
-		newMeasureSet(leastOverSkills, "", []measure{{Name: "least_practice", Formula: "log1p(attempts) + item_effect"}}),
+		measure.NewSet(measure.LeastOverSkills, "", []measure.Measure{{Name: "least_practice", Formula: "log1p(attempts) + item_effect"}}),
 	})
-	namedSets["novel"] = func(f *fitter) { f.add(novel, Surprises) }
-	original := summaries
-	summaries[0].formula = "0.9 * sum + correct - p"
-	summaryProgram = compileSummaries()
+	original := measure.Summaries
+	measure.Summaries[0].Formula = "0.9 * sum + correct - p"
+	measure.SummaryProgram = measure.CompileSummaries()
 	t.Cleanup(func() {
-		delete(kinds, novel)
-		delete(namedSets, "novel")
-		summaries = original
-		summaryProgram = compileSummaries()
+		measure.Summaries = original
+		measure.SummaryProgram = measure.CompileSummaries()
 	})
 
 	log := data.Sample(400, 1)
 	view := timeline.Whole(log, 0)
-	e := mustFit(t, Config{Set: "novel"}, view)
+	e := mustFit(t, features.Config{Set: "surprise"}, view)
+	e.Fields, e.Discrete, e.Continuous = []features.Field{{Kind: novel}, {Kind: features.Surprises}}, nil, nil
+	e.LayOut()
 	encoded := e.Bind(log).Encode(view)
 	var rows [][]any
 	for i, row := range encoded.Rows {
@@ -71,13 +74,28 @@ assert seen >= set(range(1, 9)), seen
 func TestEveryKindFitsInTheRoomReservedForIt(t *testing.T) {
 	log := data.Sample(2000, 1)
 	view := timeline.Whole(log, 0)
-	for _, set := range append(Sets(), letters) {
-		rows := mustFit(t, Config{Set: set, Recurrent: true, Clusters: true}, view).Bind(log)
-		var reserved Encoded
-		rows.reserve(&reserved, view)
+	for _, set := range append(fitting.Sets(), "uiswfa") {
+		rows := mustFit(t, features.Config{Set: set, Recurrent: true, Clusters: true}, view).Bind(log)
+		var reserved features.Encoded
+		features.Reserve(rows, &reserved, view)
 		for i, input := range rows.Encode(view).Inputs {
 			if room := cap(reserved.Inputs[i].Entries); len(input.Entries) > room {
 				t.Errorf("input %d of %s has %d entries, and room for %d", i, set, len(input.Entries), room)
+			}
+		}
+	}
+}
+
+func TestEncodeIntoLeavesNothingOfTheOldRows(t *testing.T) {
+	log := data.Sample(3000, 1)
+	view := timeline.Whole(log, 0)
+	var reused features.Encoded
+	for _, recurrent := range []bool{true, false, true} {
+		rows := mustFit(t, features.Config{Set: "surprise", Recurrent: recurrent}, view).Bind(log)
+		for _, shard := range append(view.Shards(3), view) {
+			rows.EncodeInto(&reused, shard)
+			if !reflect.DeepEqual(&reused, rows.Encode(shard)) {
+				t.Fatal("a reused buffer gives other rows than a new one")
 			}
 		}
 	}

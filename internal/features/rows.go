@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"mastery/internal/base/sparse"
+	"mastery/internal/features/measure"
 )
 
 // Encode appends the row of a question to row. Zeros and ids without weights are left out.
@@ -24,10 +25,35 @@ func (e *Encoder) previousIDs() *Vocabulary {
 // firstAfterField is the place of the first column of Facts.After among the fields of the recurrent input.
 const firstAfterField = 4
 
+// layOutAnswer adds the recurrent input, which describes the previous answer.
+func (e *Encoder) layOutAnswer() {
+	starts := sparse.Fields{0}
+	add := func(size int, field recipeField) {
+		field.First, field.Size = int32(starts.Features()), int32(size)
+		e.answerFields, starts = append(e.answerFields, field), append(starts, field.First+field.Size)
+	}
+	addMeasures := func(set *measure.Set) {
+		add(len(set.Features), recipeField{Kind: "measures", Names: set.Features, Sets: []*measure.Set{set}})
+	}
+	add(2*e.previousIDs().Trained, recipeField{Kind: e.Previous + "_outcome", paired: e.previousIDs()})
+	add(2, recipeField{Kind: "outcome", Names: []string{"wrong", "correct"}}) // which serves where the ids are new
+	if e.Easiness != nil {
+		addMeasures(measure.Answer)
+	}
+	if e.hasFacts() {
+		addMeasures(measure.Facts)
+	}
+	for _, c := range e.afterColumns() {
+		add(2*c.Values.Trained, recipeField{Kind: "after_outcome", Column: c.Values.Column, paired: c.Values})
+	}
+	if e.Centres != nil {
+		add(AbilityClusters+1, recipeField{Kind: "group"}) // the ability cluster
+	}
+	e.inputs = append(e.inputs, starts)
+}
+
 // encodeAnswers appends the recurrent input for a group of answers, with the registers as observeSurprises left them.
-// Its fields are: each skill or item paired with the outcome; the outcome alone, which serves where those are new;
-// with Easiness, answerMeasures; with facts, factMeasures and each column's value paired with the outcome; and with Centres, the student's cluster.
-func (e *Encoder) encodeAnswers(row []sparse.Entry, r *registers, s *Student, answers []Answer) []sparse.Entry {
+func (e *Encoder) encodeAnswers(row []sparse.Entry, r *measure.Registers, s *Student, answers []Answer) []sparse.Entry {
 	fields, known := e.inputs[1], e.previousIDs()
 	weight := float32(1 / math.Sqrt(float64(len(answers))))
 	for _, answer := range answers {
@@ -45,14 +71,14 @@ func (e *Encoder) encodeAnswers(row []sparse.Entry, r *registers, s *Student, an
 			if len(answers) > 1 { // or else it is still loaded
 				e.loadAnswer(r, s, &answer)
 			}
-			var values measureValues
-			answerMeasures.program.run(r, values[:])
-			row = answerMeasures.appendValues(row, fields[2], &values, weight, e.Easiness.leftOut(s))
+			var values measure.Values
+			measure.Answer.Run(r, values[:])
+			row = measure.Answer.AppendValues(row, fields[2], &values, weight, e.Easiness.leftOut(s))
 		}
 		if e.hasFacts() {
-			var values measureValues
-			factMeasures.program.run(r, values[:])
-			row = factMeasures.appendValues(row, fields[3], &values, weight, e.Easiness.leftOut(s))
+			var values measure.Values
+			measure.Facts.Run(r, values[:])
+			row = measure.Facts.AppendValues(row, fields[3], &values, weight, e.Easiness.leftOut(s))
 		}
 		for i, value := range answer.After {
 			if e.Facts.After[i].Values.IsTrained(value) {
@@ -64,4 +90,77 @@ func (e *Encoder) encodeAnswers(row []sparse.Entry, r *registers, s *Student, an
 		row = append(row, sparse.Entry{ID: fields[fields.Len()-1] + int32(s.Cluster), Value: 1})
 	}
 	return row
+}
+
+// The inputs that an encoder with a HistoryWindow adds to the question's row and the previous answers. Package nn describes them.
+const (
+	skillsInput = 2 + iota
+	latestInput
+	answerInput
+	outcomeInput
+)
+
+func (e *Encoder) windowInputs() []sparse.Fields {
+	skills := int32(e.Skills.Trained)
+	return []sparse.Fields{{0, skills}, {0, 2}, {0, 2 * skills, 2*skills + 2}, {0, 2}}
+}
+
+// AppendWindowRow adds a row to each input that only an encoder with a HistoryWindow has. Answer is nil unless the question's
+// answer feeds the history. It returns row, which is its scratch buffer.
+func (e *Encoder) AppendWindowRow(inputs []*sparse.Rows, row []sparse.Entry, s *Student, q *Question, answer *Answer) []sparse.Entry {
+	row = row[:0]
+	for outcome, share := range s.Latest {
+		if share != 0 {
+			row = append(row, sparse.Entry{ID: int32(outcome), Value: share})
+		}
+	}
+	inputs[latestInput].Append(row)
+
+	row = row[:0]
+	for _, skill := range q.Skills {
+		if e.Skills.IsTrained(skill) {
+			row = append(row, sparse.Entry{ID: int32(skill)})
+		}
+	}
+	for i := range row {
+		row[i].Value = 1 / float32(len(row))
+	}
+	inputs[skillsInput].Append(row)
+	if answer == nil {
+		inputs[answerInput].Append(nil)
+		inputs[outcomeInput].Append(nil)
+		return row
+	}
+	outcome := answer.outcome()
+	for i := range row {
+		row[i].ID = 2*row[i].ID + outcome
+	}
+	row = append(row, sparse.Entry{ID: e.inputs[answerInput][1] + outcome, Value: 1})
+	inputs[answerInput].Append(row)
+	inputs[outcomeInput].Append(append(row[:0], sparse.Entry{ID: outcome, Value: 1}))
+	return row
+}
+
+func (a *Answer) outcome() int32 {
+	if a.Correct {
+		return 1
+	}
+	return 0
+}
+
+// sharesOf returns the shares of wrong and of correct answers.
+func sharesOf(answers []Answer) (shares [2]float32) {
+	for i := range answers {
+		shares[answers[i].outcome()]++
+	}
+	return [2]float32{shares[0] / float32(len(answers)), shares[1] / float32(len(answers))}
+}
+
+// answerTo returns the answer to one of a group's turns, or nil if that feeds no history. Next counts those passed.
+func (g *Group) answerTo(turn *Turn, next *int) *Answer {
+	if *next == len(g.Observed) || g.Observed[*next].Question != &turn.Question {
+		return nil
+	}
+	*next++
+	return &g.Observed[*next-1]
 }

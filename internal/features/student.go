@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"mastery/internal/base/sparse"
+	"mastery/internal/features/measure"
 	"mastery/internal/features/memory"
 )
 
@@ -49,12 +50,12 @@ type Student struct {
 	Previous []sparse.Entry `compact:"-"`
 }
 
-// Reset forgets every answer, and keeps the memory.
+// Reset forgets every answer, and keeps the buffers.
 func (s *Student) Reset() {
 	*s = Student{Skills: s.Skills.emptied(), Items: s.Items.emptied(), Notes: s.Notes.emptied(), Previous: s.Previous[:0]}
 }
 
-// CopyFrom makes s a copy of other that shares no memory with it.
+// CopyFrom makes s a copy of other that shares no buffer with it.
 func (s *Student) CopyFrom(other *Student) {
 	skills, items, notes := s.Skills.copying(&other.Skills), s.Items.copying(&other.Items), s.Notes.copying(&other.Notes)
 	*s = *other
@@ -68,7 +69,7 @@ func (e *Encoder) Observe(s *Student, answers []Answer) {
 	}
 	before, wasTimed, lastTime := s.Total.Attempts, s.Timed, s.LastTime
 	for _, answer := range answers {
-		e.advanceClock(s, answer.Time)
+		s.AdvanceClock(answer.Time)
 		s.Total.add(answer.Correct)
 		if e.needs&needsItemTallies != 0 {
 			s.Items.open(answer.Item).add(answer.Correct)
@@ -81,15 +82,15 @@ func (e *Encoder) Observe(s *Student, answers []Answer) {
 			tally.add(answer.Correct)
 		}
 	}
-	var r registers
+	var r measure.Registers
 	if e.Easiness != nil {
 		if wasTimed {
-			r[rLogSecondsTaken] = float32(math.Log1p(max(s.LastTime-lastTime, 0)))
+			r[measure.LogSecondsTaken] = float32(math.Log1p(max(s.LastTime-lastTime, 0)))
 		}
 		e.observeSurprises(&r, s, answers)
 	}
-	if e.Centres != nil && before/clusterInterval != s.Total.Attempts/clusterInterval {
-		s.Cluster = 1 + e.Centres.nearest(e.profile(nil, s))
+	if e.Centres != nil && before/ClusterInterval != s.Total.Attempts/ClusterInterval {
+		s.Cluster = 1 + e.Centres.Nearest(e.Profile(nil, s))
 	}
 	if e.Previous != "" {
 		s.Previous = e.encodeAnswers(s.Previous[:0], &r, s, answers)

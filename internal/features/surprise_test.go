@@ -1,25 +1,28 @@
-package features
+package features_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
 
 	"mastery/data"
 	"mastery/internal/base/near"
+	"mastery/internal/features"
+	"mastery/internal/features/measure"
 )
 
 func TestSurprisesFollowTheirFormulas(t *testing.T) {
 	log := data.Sample(1500, 3)
-	e, rows := named(t, Config{Set: "surprise"}, log)
+	e, rows := named(t, features.Config{Set: "surprise"}, log)
 	logEncoder := e.Bind(log)
 	forecasts := make([]float64, log.Len())
-	var q Question
+	var q features.Question
 	for row := range forecasts {
 		logEncoder.Question(&q, int32(row))
-		forecasts[row] = float64(sigmoid(e.forecast(&q).logit()))
+		forecasts[row] = float64(measure.Sigmoid(e.Forecast(&q)))
 	}
-	for row, features := range rows {
+	for row, values := range rows {
 		asked := log.Time[row]
 		if row > 0 && log.User.Codes[row-1] == log.User.Codes[row] && asked-log.Time[row-1] <= 1800 {
 			asked = log.Time[row-1]
@@ -37,11 +40,11 @@ func TestSurprisesFollowTheirFormulas(t *testing.T) {
 				}
 			}
 			got := map[string]float64{}
-			for knot, name := range newMeasureSet(overall, "surprises/"+scope+"_", []measure{{Name: "time_since", Formula: "0", Knots: 17}}).features {
-				got["time_since"] += float64(knot) * float64(features[name])
+			for knot := range 17 {
+				got["time_since"] += float64(knot) * float64(values[fmt.Sprintf("surprises/%s_time_since_%d", scope, knot)])
 			}
 			for name, want := range map[string]float64{"ability": sum / (variance + 1), "last": last, "fast": 3 * fast, "time_since": min(since, 16)} {
-				if got := got[name] + float64(features["surprises/"+scope+"_"+name]); !near.Equal(got, want, 1e-3) {
+				if got := got[name] + float64(values["surprises/"+scope+"_"+name]); !near.Equal(got, want, 1e-3) {
 					t.Fatalf("row %d has %s %s = %v, want %v", row, scope, name, got, want)
 				}
 			}
@@ -60,20 +63,21 @@ func TestAStudentMeetsItemEffectsThatTheirOwnAnswersDidNotShape(t *testing.T) {
 		row := slices.Index(log.User.Codes, log.User.Codes[0]+int32(1+i))
 		log.Item.Codes[row], log.Outcome[row] = rare, outcome
 	}
-	e, _ := named(t, Config{Set: "surprise"}, log)
-	own := e.forecast(&Question{User: e.Users.ID(log.User.At(0)), Item: e.Items.ID("rare")})
-	other := e.forecast(&Question{User: e.Users.ID("new"), Item: e.Items.ID("rare")})
-	if own.answers != 2 || other.ofItem < own.ofItem+0.1 || other.answers != 7 {
-		t.Errorf("the student meets %+v, and a new one %+v", own, other)
+	e, _ := named(t, features.Config{Set: "surprise"}, log)
+	ownEffect, ownAnswers := features.ItemForecast(e, log.User.At(0), "rare")
+	otherEffect, otherAnswers := features.ItemForecast(e, "new", "rare")
+	if ownAnswers != 2 || otherEffect < ownEffect+0.1 || otherAnswers != 7 {
+		t.Errorf("the student meets %v from %d answers, and a new one %v from %d",
+			ownEffect, ownAnswers, otherEffect, otherAnswers)
 	}
 }
 
 func TestNoGapHidesAQuestionsOwnTime(t *testing.T) {
 	for _, noGap := range []bool{false, true} {
-		e, _ := named(t, Config{Set: "surprise", NoGap: noGap}, data.Sample(600, 3))
-		var student Student
-		e.Observe(&student, []Answer{{Question: &Question{Skills: []ID{1}, Time: 100}, Correct: true}})
-		soon, late := e.Encode(nil, &student, &Question{Time: 110}), e.Encode(nil, &student, &Question{Time: 9000})
+		e, _ := named(t, features.Config{Set: "surprise", NoGap: noGap}, data.Sample(600, 3))
+		var student features.Student
+		e.Observe(&student, []features.Answer{{Question: &features.Question{Skills: []features.ID{1}, Time: 100}, Correct: true}})
+		soon, late := e.Encode(nil, &student, &features.Question{Time: 110}), e.Encode(nil, &student, &features.Question{Time: 9000})
 		if slices.Equal(soon, late) != noGap || e.UsesTime() == noGap {
 			t.Errorf("with NoGap %v the rows are %v and %v", noGap, soon, late)
 		}

@@ -2,10 +2,8 @@ package features
 
 import (
 	"math"
-	"slices"
 
-	"mastery/internal/base/fisher"
-	"mastery/internal/base/parallel"
+	"mastery/internal/features/measure"
 )
 
 // Tracker defines mastery of a skill: the chance of success on a typical item of it, in a model whose shape holds it
@@ -27,19 +25,6 @@ type Tracker struct {
 	Forgetting float64 `json:"forgetting"`
 	LogDays    float64 `json:"log_days"`
 	Spacing    float64 `json:"spacing"`
-}
-
-// trackerPriors follows the fields of Tracker. Their bounds are what gives it its shape.
-var trackerPriors = []fisher.Parameter{
-	fisher.Free(0, 1),
-	{Centre: 0.5, Spread: 0.5, Least: 0.05, Most: 4}, {Centre: 0.5, Spread: 0.5, Least: 0.05, Most: 4}, {Centre: 0.1, Spread: 0.2, Least: 0, Most: 2},
-	{Centre: 0.1, Spread: 0.3, Least: 0, Most: 3},
-	{Centre: 0.3, Spread: 0.3, Least: 0, Most: 2}, {Centre: 0.2, Spread: 0.3, Least: 0, Most: 5},
-	{Centre: 0.1, Spread: 0.1, Least: 0, Most: 2}, {Centre: 0, Spread: 1, Least: -4, Most: 5}, {Centre: 1, Spread: 0.5, Least: 0, Most: 4},
-}
-
-func trackerOf(w []float64) *Tracker {
-	return &Tracker{w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9]}
 }
 
 // Level is a student's standing on a skill, or on all.
@@ -67,8 +52,8 @@ func (t *Tracker) faded(l *Level, now float64) float64 {
 	return l.Logit - t.Forgetting*math.Log1p(idle/math.Exp(t.LogDays+t.Spacing*math.Log1p(float64(l.Spaced))))
 }
 
-// learn takes an answer whose item has that easiness, and returns the logit that was expected of it.
-func (t *Tracker) learn(shared *Level, skills []*Level, easiness float64, correct bool, now float64) (logit float64) {
+// Learn moves the levels by an answer whose item has that easiness, and returns the logit that was expected of it.
+func (t *Tracker) Learn(shared *Level, skills []*Level, easiness float64, correct bool, now float64) (logit float64) {
 	logit = easiness + t.Start + shared.Logit
 	for _, l := range skills {
 		l.Logit = t.faded(l, now)
@@ -85,15 +70,16 @@ func (t *Tracker) learn(shared *Level, skills []*Level, easiness float64, correc
 			l.Spaced++
 		}
 		l.Logit += rate*surprise/math.Sqrt(1+t.Settling*float64(l.Answers)) + gain/float64(1+l.Answers)
-		if l.Answers++; !math.IsNaN(now) {
+		l.Answers++
+		if !math.IsNaN(now) {
 			l.Time = now
 		}
 	}
 	return logit
 }
 
-// trackedTime is the moment as the tracker sees it: NaN where the model or the student knows no times.
-func (e *Encoder) trackedTime(s *Student, time float64) float64 {
+// TrackedTime is the moment as the tracker sees it: NaN where the model or the student knows no times.
+func (e *Encoder) TrackedTime(s *Student, time float64) float64 {
 	if !e.Easiness.Timed || e.NoGap || !s.Timed && s.Total.Attempts > 0 {
 		return math.NaN()
 	}
@@ -110,86 +96,13 @@ func (e *Encoder) Track(s *Student, answers []Answer) {
 		for _, skill := range answer.Skills {
 			skills = append(skills, &s.Skills.open(skill).Level)
 		}
-		e.Tracker.learn(&s.Total.Level, skills, float64(e.forecast(answer.Question).logit()), answer.Correct, e.trackedTime(s, answer.Time))
+		easiness := float64(e.Forecast(answer.Question))
+		e.Tracker.Learn(&s.Total.Level, skills, easiness, answer.Correct, e.TrackedTime(s, answer.Time))
 	}
 }
 
 // Mastery returns a student's mastery of a skill, known or not, at a time or NaN. It needs a Tracker.
 func (e *Encoder) Mastery(s *Student, skill ID, time float64) float32 {
-	level := e.Tracker.faded(&s.Skills.Of(skill).Level, e.trackedTime(s, time))
-	return sigmoid(e.SkillEasiness(skill) + float32(e.Tracker.Start+s.Total.Level.Logit+level))
-}
-
-const (
-	trackerRows, trackerSteps = 20_000, 8
-	// trackerNudge is the step of the finite differences that give the tracker's slopes.
-	trackerNudge = 1e-5
-)
-
-// trackedAnswer is an answer of the sample. Its student's levels and its skills' are places in a table of Level.
-type trackedAnswer struct {
-	shared         int
-	skills         []int
-	easiness, time float64
-	correct        bool
-}
-
-func (f *fitter) trackedAnswers() (answers []trackedAnswer, levels int) {
-	var student Student
-	var shared int
-	places := map[ID]int{}
-	for _, view := range f.training.Sample(trackerRows) {
-		for group := range f.rows.Groups(view) {
-			if group.First {
-				student.Reset()
-				clear(places)
-				shared, levels = levels, levels+1
-			}
-			for _, a := range group.Observed {
-				answer := trackedAnswer{shared, nil, float64(f.forecast(a.Question).logit()), f.trackedTime(&student, a.Time), a.Correct}
-				for _, skill := range a.Skills {
-					if _, met := places[skill]; !met {
-						places[skill], levels = levels, levels+1
-					}
-					answer.skills = append(answer.skills, places[skill])
-				}
-				if answers = append(answers, answer); len(answers) == 2*trackerRows {
-					return answers, levels
-				}
-				f.advanceClock(&student, a.Time)
-			}
-		}
-	}
-	return answers, levels
-}
-
-func (f *fitter) fitTracker() *Tracker {
-	answers, levels := f.trackedAnswers()
-	// logits[i] is from the parameters with the i-th nudged, and the last from them as they are.
-	logits, slopes := make([][]float64, len(trackerPriors)+1), make([]float64, len(trackerPriors))
-	return trackerOf(fisher.New(trackerPriors, func(w []float64, sums *fisher.Sums) {
-		parallel.For(f.config.Threads, len(logits), func(_, i int) {
-			nudged := append(slices.Clone(w), 0)
-			nudged[i] += trackerNudge
-			logits[i] = trackerOf(nudged).follow(logits[i][:0], answers, make([]Level, levels))
-		})
-		for row, logit := range logits[len(w)] {
-			for i := range slopes {
-				slopes[i] = (logits[i][row] - logit) / trackerNudge
-			}
-			sums.Add(1/(1+math.Exp(-logit)), answers[row].correct, 1, slopes)
-		}
-	}).Run(trackerSteps))
-}
-
-func (t *Tracker) follow(logits []float64, answers []trackedAnswer, levels []Level) []float64 {
-	var skills []*Level
-	for _, answer := range answers {
-		skills = skills[:0]
-		for _, place := range answer.skills {
-			skills = append(skills, &levels[place])
-		}
-		logits = append(logits, t.learn(&levels[answer.shared], skills, answer.easiness, answer.correct, answer.time))
-	}
-	return logits
+	level := e.Tracker.faded(&s.Skills.Of(skill).Level, e.TrackedTime(s, time))
+	return measure.Sigmoid(e.SkillEasiness(skill) + float32(e.Tracker.Start+s.Total.Level.Logit+level))
 }

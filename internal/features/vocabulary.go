@@ -16,6 +16,13 @@ type Vocabulary struct {
 	ids map[string]ID
 }
 
+// NewVocabulary returns a vocabulary of names, of which the first so many are trained.
+func NewVocabulary(names []string, trained int) *Vocabulary {
+	v := &Vocabulary{Names: names, Trained: trained}
+	v.index()
+	return v
+}
+
 func (v *Vocabulary) index() {
 	v.ids = make(map[string]ID, len(v.Names))
 	for id, name := range v.Names {
@@ -43,24 +50,8 @@ func (v *Vocabulary) IsTrained(id ID) bool { return uint64(id) < uint64(v.Traine
 // TrainedNames returns a copy of the names that have weights. It is never nil, which JSON would have as null.
 func (v *Vocabulary) TrainedNames() []string { return append([]string{}, v.Names[:v.Trained]...) }
 
-// newVocabulary keeps the names that are marked as trained, in their order, and then the others if asked.
-func newVocabulary(names []string, trained []bool, keepOthers bool) *Vocabulary {
-	v := &Vocabulary{}
-	var others []string
-	for code, name := range names {
-		if trained[code] {
-			v.Names = append(v.Names, name)
-		} else if keepOthers {
-			others = append(others, name)
-		}
-	}
-	v.Trained, v.Names = len(v.Names), append(v.Names, others...)
-	v.index()
-	return v
-}
-
-// lookUp returns the id of each name.
-func (v *Vocabulary) lookUp(names []string) []ID {
+// LookUp returns the id of each name.
+func (v *Vocabulary) LookUp(names []string) []ID {
 	ids := make([]ID, len(names))
 	for i, name := range names {
 		ids[i] = v.ID(name)

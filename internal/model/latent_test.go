@@ -17,6 +17,7 @@ import (
 	"mastery/internal/base/checkpoint"
 	"mastery/internal/base/near"
 	"mastery/internal/features"
+	"mastery/internal/features/fitting"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model"
 	"mastery/internal/model/learn"
@@ -108,7 +109,7 @@ func latentProblem(t *testing.T, name string, log *data.Log, change func(*learn.
 	if change != nil {
 		change(&problem.Settings)
 	}
-	if problem.Features, _, err = features.Fit(kind.FeatureConfig(problem.Settings, features.Config{NewStudents: true}), problem.Training, nil); err != nil {
+	if problem.Features, _, err = fitting.Fit(kind.FeatureConfig(problem.Settings, features.Config{NewStudents: true}), problem.Training, nil); err != nil {
 		t.Fatal(err)
 	}
 	return kind, problem

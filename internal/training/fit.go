@@ -12,6 +12,7 @@ import (
 	"mastery/data"
 	"mastery/data/schema"
 	"mastery/internal/features"
+	"mastery/internal/features/fitting"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model"
 	"mastery/internal/model/learn"
@@ -93,7 +94,7 @@ func (r *run) encoderFor(ctx context.Context, training *timeline.View) (*feature
 	}
 	var notes []string
 	encoder, err := UnlessStopped(ctx, func() (encoder *features.Encoder, err error) {
-		encoder, notes, err = features.Fit(r.Kind.FeatureConfig(r.Settings, config), training, r.QMatrix)
+		encoder, notes, err = fitting.Fit(r.Kind.FeatureConfig(r.Settings, config), training, r.QMatrix)
 		return encoder, err
 	})
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"mastery/data"
 	"mastery/internal/base/near"
 	"mastery/internal/features"
+	"mastery/internal/features/fitting"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model/metrics"
 	"mastery/internal/training/testcontext"
@@ -43,7 +44,7 @@ func example(t *testing.T) (*features.Encoder, *timeline.View, []float32) {
 		return log, p
 	}
 	training, _ := logOf(2)
-	encoder, _, err := features.Fit(features.Config{Set: "is"}, timeline.Whole(training, 0), nil)
+	encoder, _, err := fitting.Fit(features.Config{Set: "is"}, timeline.Whole(training, 0), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,6 +14,7 @@ import (
 	"mastery/internal/base/peertest"
 	"mastery/internal/base/synthetic"
 	"mastery/internal/features"
+	"mastery/internal/features/fitting"
 	"mastery/internal/features/timeline"
 	"mastery/internal/inspect/export"
 	"mastery/internal/model"
@@ -27,7 +28,7 @@ func servedVariants(t *testing.T) []variant {
 	add := func(model, name string, c course, change func(*trainingtest.Job)) {
 		all = append(all, variant{model + "-" + name, model, c, change})
 	}
-	for _, set := range append(features.Sets(), "uiswfa") {
+	for _, set := range append(fitting.Sets(), "uiswfa") {
 		add("deepfm", set, course{}, func(j *trainingtest.Job) { j.Settings.Features = set })
 	}
 	for _, encoder := range []string{"gru", "none"} {

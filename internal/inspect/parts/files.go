@@ -7,6 +7,7 @@ import (
 
 	"mastery/internal/base/spreadsheet"
 	"mastery/internal/features"
+	"mastery/internal/features/fitting"
 	"mastery/internal/features/timeline"
 )
 
@@ -32,7 +33,7 @@ type skillSource struct {
 }
 
 func (p Parts) skills() (_ *skillSource, notes []string, err error) {
-	encoder, notes, err := features.Fit(features.Config{Set: "is"}, p.Parts.View(timeline.Training, timeline.Training), p.QMatrix)
+	encoder, notes, err := fitting.Fit(features.Config{Set: "is"}, p.Parts.View(timeline.Training, timeline.Training), p.QMatrix)
 	if err != nil {
 		return nil, nil, err
 	}

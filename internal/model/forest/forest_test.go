@@ -10,6 +10,7 @@ import (
 	"mastery/internal/base/checkpoint"
 	"mastery/internal/base/near"
 	"mastery/internal/features"
+	"mastery/internal/features/fitting"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model/metrics"
 )
@@ -35,7 +36,7 @@ func crossed(rows int, seed uint64) *timeline.View {
 
 func TestTreesLearnWhatNoRegressionCan(t *testing.T) {
 	training, validation := crossed(20_000, 1), crossed(3000, 2)
-	e, _, err := features.Fit(features.Config{Set: "last", NewStudents: true}, training, nil)
+	e, _, err := fitting.Fit(features.Config{Set: "last", NewStudents: true}, training, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,6 +11,7 @@ import (
 	"mastery/data"
 	"mastery/internal/base/near"
 	"mastery/internal/features"
+	"mastery/internal/features/fitting"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model/learn"
 )
@@ -18,7 +19,7 @@ import (
 func problem(t *testing.T, log *data.Log, config features.Config, dim, sweeps int) *learn.Problem {
 	t.Helper()
 	view := timeline.Whole(log, 0)
-	encoder, _, err := features.Fit(config, view, nil)
+	encoder, _, err := fitting.Fit(config, view, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

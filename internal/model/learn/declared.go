@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"mastery/internal/features"
+	"mastery/internal/features/fitting"
 )
 
 // maxListLength bounds a setting that is a list, such as the hidden layers.
@@ -29,7 +29,7 @@ type Setting struct {
 
 // Declared lists the settings in the order of their fields.
 var Declared = sync.OnceValue(func() (all []Setting) {
-	help := strings.NewReplacer("[", "`", "]", "`", "{sets}", strings.Join(features.Sets(), ", "))
+	help := strings.NewReplacer("[", "`", "]", "`", "{sets}", strings.Join(fitting.Sets(), ", "))
 	for field := range reflect.TypeFor[Settings]().Fields() {
 		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		all = append(all, Setting{strings.ReplaceAll(key, "_", "-"), help.Replace(field.Tag.Get("help")), field.Tag.Get("follows"), field})
@@ -106,7 +106,7 @@ func (s Setting) Check(settings Settings) error {
 	switch value := s.Value(settings).(type) {
 	case string:
 		if s.Flag == "features" && value != "" {
-			return features.ValidateSet(value)
+			return fitting.ValidateSet(value)
 		}
 		unset := value == "" && s.Default() == nil
 		if choices := s.words("choices"); len(choices) > 0 && !unset && !slices.Contains(choices, value) {

@@ -15,6 +15,7 @@ import (
 	"mastery/internal/base/near"
 	"mastery/internal/base/peertest"
 	"mastery/internal/features"
+	"mastery/internal/features/fitting"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model/learn"
 )
@@ -22,7 +23,7 @@ import (
 func start(t *testing.T, log *data.Log, config features.Config, l2 float64, threads int) (*solver, *features.Encoder) {
 	t.Helper()
 	view := timeline.Whole(log, 0)
-	encoder, _, err := features.Fit(config, view, nil)
+	encoder, _, err := fitting.Fit(config, view, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -17,6 +17,7 @@ import (
 	"mastery/internal/base/sparse"
 	"mastery/internal/engine/graph"
 	"mastery/internal/features"
+	"mastery/internal/features/fitting"
 	"mastery/internal/features/timeline"
 )
 
@@ -29,7 +30,7 @@ func must[T any](value T, err error) T {
 
 func fitted(recurrent bool) (*features.Encoder, *timeline.View) {
 	view := timeline.Whole(data.Sample(3*ChunkRows, 1), 100)
-	encoder, _, err := features.Fit(features.Config{Set: "iswf", Recurrent: recurrent}, view, nil)
+	encoder, _, err := fitting.Fit(features.Config{Set: "iswf", Recurrent: recurrent}, view, nil)
 	return must(encoder, err), view
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"mastery/data/schema"
 	"mastery/internal/features"
+	"mastery/internal/features/fitting"
 	"mastery/internal/features/timeline"
 )
 
@@ -30,7 +31,7 @@ func New(log *schema.Log, testRows int, qmatrix *schema.QMatrix, config features
 	if training.Len() == 0 {
 		return nil, nil, fmt.Errorf("%s has no answers to fit the features to", log.Source)
 	}
-	if m.encoder, notes, err = features.Fit(config, training, qmatrix); err != nil {
+	if m.encoder, notes, err = fitting.Fit(config, training, qmatrix); err != nil {
 		return nil, nil, err
 	}
 	if m.encoder.Easiness != nil && testRows == 0 {
@@ -56,7 +57,7 @@ func (m *Matrix) encodeOutOfFold(order timeline.Timeline, threads int) (note str
 	for fold := range int32(folds) {
 		isOwn := func(row int) bool { return m.log.User.Codes[row]%folds == fold }
 		others := viewOf(order, m.log, func(row int) bool { return !isOwn(row) && isAnswer(m.log, row) })
-		m.addPart(m.encoder.WithEasinessOf(others, threads), viewOf(order, m.log, isOwn))
+		m.addPart(fitting.WithEasinessOf(m.encoder, others, threads), viewOf(order, m.log, isOwn))
 	}
 	if m.encoder.Users.Trained == 1 {
 		return "warning: item and skill effects are fitted out of fold, on other students, and the log has only one, so they are 0; " +

@@ -1,4 +1,4 @@
-package features
+package fitting
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 
 	"mastery/data/schema"
 	"mastery/internal/base/usertext"
+	"mastery/internal/features"
 )
 
 // qmatrixItems returns the id, as the log spells it, of the item in each row of a q-matrix.
@@ -37,7 +38,8 @@ func (f *fitter) qmatrixItems(q *schema.QMatrix) []string {
 		first = 0
 	case lowest > 0 && highest == len(rows):
 		first = 1
-	case first == 0 && lowest > 0 && len(q.Skills.At(0)) > 0 && 2*len(ids) > len(rows): // a log of few items may well lack item 0
+	// A log of few items may well lack item 0, and gets no warning.
+	case first == 0 && lowest > 0 && len(q.Skills.At(0)) > 0 && 2*len(ids) > len(rows):
 		f.note("warning: the first row of %s is taken for item 0, which the log lacks; "+
 			"if it is item 1, give the q-matrix a column of items", q.Source)
 	}
@@ -109,6 +111,7 @@ func (f *fitter) matchSpellings(q *schema.QMatrix) []string {
 	return items
 }
 
+// adoptQMatrix gives each item the skills of its row of a q-matrix.
 func (f *fitter) adoptQMatrix(q *schema.QMatrix) error {
 	items := f.qmatrixItems(q)
 	used, covered, skilled := make([]bool, q.Skills.IDs.Len()), 0, 0
@@ -122,19 +125,22 @@ func (f *fitter) adoptQMatrix(q *schema.QMatrix) error {
 			used[skill] = true
 		}
 	}
-	switch trained := f.Items.Trained; {
+	trained := f.Items.Trained
+	switch {
 	case covered == 0:
-		return fmt.Errorf("%s has none of the items of %s, such as %q; %s", q.Source, f.log.Source, f.Items.Names[0], f.qmatrixRemedy(q))
+		return fmt.Errorf("%s has none of the items of %s, such as %q; %s",
+			q.Source, f.log.Source, f.Items.Names[0], f.qmatrixRemedy(q))
 	case 10*(trained-skilled) > trained:
 		f.note("warning: %s leaves %d of %d training items without skills, of which %d are not in it; "+
-			"check that it goes with the log, and spells the items as the log does", q.Source, trained-skilled, trained, trained-covered)
+			"check that it goes with the log, and spells the items as the log does",
+			q.Source, trained-skilled, trained, trained-covered)
 	case covered < trained:
 		f.note("%d of %d training items are not in %s, and have no skills", trained-covered, trained, q.Source)
 	}
-	f.Items.index()
-	f.Skills = newVocabulary(q.Skills.IDs.Names(), used, true)
-	sets := f.Skills.lookUpSets(&q.Skills)
-	f.ItemSkills = make([][]ID, len(f.Items.Names))
+	f.Items = features.NewVocabulary(f.Items.Names, f.Items.Trained)
+	f.Skills = markedVocabulary(q.Skills.IDs.Names(), used, true)
+	sets := f.Skills.LookUpSets(&q.Skills)
+	f.ItemSkills = make([][]features.ID, len(f.Items.Names))
 	for row, name := range items {
 		f.ItemSkills[f.Items.ID(name)] = sets[q.Skills.Codes[row]]
 	}
@@ -142,12 +148,13 @@ func (f *fitter) adoptQMatrix(q *schema.QMatrix) error {
 }
 
 func (f *fitter) qmatrixRemedy(q *schema.QMatrix) string {
-	switch items := f.log.Item.IDs.Len(); {
+	items := f.log.Item.IDs.Len()
+	switch {
 	case q.Skills.IDs.Len() == items && q.Items.Len() != items:
 		return "it seems to have a column for each item, so transpose it"
 	case q.Positional:
-		return fmt.Sprintf("give it a column of items, since its %d rows cannot be matched by position to the log's %d items",
-			q.Items.Len(), items)
+		return fmt.Sprintf("give it a column of items, since its %d rows cannot be matched by position "+
+			"to the log's %d items", q.Items.Len(), items)
 	}
 	return "give the q-matrix that goes with the log"
 }

@@ -1,10 +1,12 @@
-package features
+package fitting
 
 import (
 	"slices"
 
 	"mastery/data/schema"
 	"mastery/internal/base/parallel"
+	"mastery/internal/features"
+	"mastery/internal/features/measure"
 	"mastery/internal/features/timeline"
 )
 
@@ -18,7 +20,7 @@ const (
 // newton gathers the gradient and the curvature of the likelihood for one effect.
 type newton struct{ gradient, curvature float64 }
 
-// add takes an answer in whose logit the effect has the factor x.
+// add counts an answer in whose logit the effect has the factor x.
 func (n *newton) add(x, outcome, p float32) {
 	n.gradient += float64(x * (outcome - p))
 	n.curvature += float64(x * p * (1 - p))
@@ -44,7 +46,7 @@ func stepAll(sums []newton, effects []float32) {
 type raschFitter struct {
 	*fitter
 	abilities, items []float32
-	// ofSkills has the intercept plus the skills' mean effect, for each of the LogEncoder's skillSets.
+	// ofSkills has the intercept plus the skills' mean effect, for each of the LogEncoder's SkillSets.
 	ofSkills []float32
 	buffers  []raschShard // one for each thread
 }
@@ -53,7 +55,7 @@ type raschFitter struct {
 type raschShard struct {
 	rows []raschRow
 	// foldP is each row's p under each fold's item effects: (rows, folds).
-	foldP [][easinessFolds]float32
+	foldP [][folds]float32
 }
 
 type raschRow struct {
@@ -61,9 +63,9 @@ type raschRow struct {
 	outcome, p           float32
 }
 
-// fitEasiness returns the students' abilities.
+// fitEasiness sets Easiness, and returns the students' abilities.
 func (f *fitter) fitEasiness() []float32 {
-	f.Easiness = &Easiness{Timed: f.log.Time != nil && !f.config.Stale, Stale: f.config.Stale}
+	f.Easiness = &features.Easiness{Timed: f.log.Time != nil && !f.config.Stale, Stale: f.config.Stale}
 	r := f.fitRasch()
 	easiness := f.Easiness
 	easiness.Items, easiness.Answers = r.fitFolds()
@@ -74,28 +76,28 @@ func (f *fitter) fitEasiness() []float32 {
 
 // WithEasinessOf returns a copy of an encoder with Easiness, in which every student meets effects that are fitted to
 // the answers that a view asks, and to no others. Those must be among the rows that the encoder was fitted to.
-func (e *Encoder) WithEasinessOf(view *timeline.View, threads int) *Encoder {
-	f := newFitter(new(*e), Config{Threads: threads}, view)
-	f.Easiness = &Easiness{Timed: e.Easiness.Timed, Stale: e.Easiness.Stale}
-	f.layOut()
+func WithEasinessOf(e *features.Encoder, view *timeline.View, threads int) *features.Encoder {
+	f := newFitter(new(*e), features.Config{Threads: threads}, view)
+	f.Easiness = &features.Easiness{Timed: e.Easiness.Timed, Stale: e.Easiness.Stale}
+	f.LayOut()
 	f.rows = f.Bind(f.log)
 	answers := make([]int32, f.Items.Trained)
 	for row := range view.Asked() {
-		answers[f.rows.items[f.log.Item.Codes[row]]]++
+		answers[f.rows.Item(row)]++
 	}
-	f.Easiness.Items = slices.Repeat([][]float32{f.fitRasch().items}, easinessFolds+1)
-	f.Easiness.Answers = slices.Repeat([][]int32{answers}, easinessFolds+1)
+	f.Easiness.Items = slices.Repeat([][]float32{f.fitRasch().items}, folds+1)
+	f.Easiness.Answers = slices.Repeat([][]int32{answers}, folds+1)
 	return f.Encoder
 }
 
 // fitRasch sets the intercept and the skills' effects of Easiness, and leaves the items' in its result.
 func (f *fitter) fitRasch() *raschFitter {
-	if f.SkillSource != FromItems {
+	if f.SkillSource != features.FromItems {
 		f.Easiness.Skills = make([]float32, f.Skills.Trained)
 	}
 	r := &raschFitter{
 		fitter: f, abilities: make([]float32, f.Users.Trained), items: make([]float32, f.Items.Trained),
-		ofSkills: make([]float32, len(f.rows.skillSets)), buffers: make([]raschShard, f.config.Threads),
+		ofSkills: make([]float32, len(f.rows.SkillSets())), buffers: make([]raschShard, f.config.Threads),
 	}
 	for range raschRounds {
 		r.stepIntercept()
@@ -113,8 +115,8 @@ func (r *raschFitter) pass(prepare, merge func(*raschShard)) {
 		b, log, rows := r.rows, r.log, r.buffers[thread].rows[:0]
 		for row := range r.shards[shard].Asked() {
 			rows = append(rows, raschRow{
-				user: int32(b.users[log.User.Codes[row]]), item: int32(b.items[log.Item.Codes[row]]),
-				skillSet: b.skillSet(row), outcome: float32(log.Outcome[row] - schema.Wrong),
+				user: int32(b.User(row)), item: int32(b.Item(row)),
+				skillSet: b.SkillSet(row), outcome: float32(log.Outcome[row] - schema.Wrong),
 			})
 		}
 		r.buffers[thread].rows = rows
@@ -130,13 +132,13 @@ func (r *raschFitter) withoutItem(row *raschRow) float32 {
 func (r *raschFitter) predict(shard *raschShard) {
 	for i := range shard.rows {
 		row := &shard.rows[i]
-		row.p = sigmoid(r.withoutItem(row) + r.items[row.item])
+		row.p = measure.Sigmoid(r.withoutItem(row) + r.items[row.item])
 	}
 }
 
 func (r *raschFitter) updateSkillSets() {
-	for set, skills := range r.rows.skillSets {
-		r.ofSkills[set] = r.Easiness.Intercept + r.skillEffect(skills)
+	for set, skills := range r.rows.SkillSets() {
+		r.ofSkills[set] = r.Easiness.OfSkills(skills)
 	}
 }
 
@@ -155,7 +157,7 @@ func (r *raschFitter) stepSkills() {
 	sums := make([]newton, len(r.Easiness.Skills))
 	r.pass(r.predict, func(shard *raschShard) {
 		for _, row := range shard.rows {
-			skills := r.rows.skillSets[row.skillSet]
+			skills := r.rows.SkillSets()[row.skillSet]
 			for _, skill := range skills {
 				sums[skill].add(1/float32(len(skills)), row.outcome, row.p)
 			}
@@ -189,15 +191,15 @@ func (r *raschFitter) stepAbilitiesAndItems() {
 // fitFolds fits the items again without each fold of students, and returns two tables of (folds, items).
 // It starts from zero, which knows nothing of the fold. The folds share each pass over the rows.
 func (r *raschFitter) fitFolds() (items [][]float32, answers [][]int32) {
-	for range easinessFolds {
+	for range folds {
 		items, answers = append(items, make([]float32, len(r.items))), append(answers, slices.Clone(r.ItemAnswers))
 	}
 	// An item's folds lie side by side, so that a row misses the cache once.
-	effects, sums := make([][easinessFolds]float32, len(r.items)), make([][easinessFolds]newton, len(r.items))
+	effects, sums := make([][folds]float32, len(r.items)), make([][folds]newton, len(r.items))
 	for round := range foldRounds {
 		r.pass(func(shard *raschShard) { r.predictFolds(shard, effects) }, func(shard *raschShard) {
 			for i, row := range shard.rows {
-				own, itemSums := r.fold(ID(row.user)), &sums[row.item]
+				own, itemSums := r.Fold(features.ID(row.user)), &sums[row.item]
 				if round == 0 {
 					answers[own][row.item]--
 				}
@@ -220,7 +222,7 @@ func (r *raschFitter) fitFolds() (items [][]float32, answers [][]int32) {
 	return items, answers
 }
 
-func (r *raschFitter) predictFolds(shard *raschShard, effects [][easinessFolds]float32) {
+func (r *raschFitter) predictFolds(shard *raschShard, effects [][folds]float32) {
 	shard.foldP = slices.Grow(shard.foldP[:0], len(shard.rows))[:len(shard.rows)]
 	for i := range shard.rows {
 		rest, ofItem, p := r.withoutItem(&shard.rows[i]), &effects[shard.rows[i].item], &shard.foldP[i]
@@ -228,7 +230,37 @@ func (r *raschFitter) predictFolds(shard *raschShard, effects [][easinessFolds]f
 			if fold > 0 && ofItem[fold] == ofItem[fold-1] { // as in the first round, and for rare items
 				p[fold] = p[fold-1]
 			} else {
-				p[fold] = sigmoid(rest + ofItem[fold])
+				p[fold] = measure.Sigmoid(rest + ofItem[fold])
+			}
+		}
+	}
+}
+
+// leastStudents is the number of students from which an item has an effect of its own. With fewer, the model file would
+// tell their outcomes, and the effect would hold much of a returning student's own answers.
+const leastStudents = 3
+
+// studentsOfItems counts, for each of the log's items, the students who answered it in training, up to leastStudents.
+func (f *fitter) studentsOfItems() []int8 {
+	students, lastUser := make([]int8, f.log.Item.IDs.Len()), make([]int32, f.log.Item.IDs.Len())
+	for row := range f.training.Asked() {
+		item, user := f.log.Item.Codes[row], f.log.User.Codes[row]
+		if students[item] == 0 || students[item] < leastStudents && lastUser[item] != user {
+			students[item], lastUser[item] = students[item]+1, user
+		}
+	}
+	return students
+}
+
+// hideThinItems leaves the items of too few students with the easiness of their skills.
+func (f *fitter) hideThinItems() {
+	easiness := f.Easiness
+	easiness.Answers[folds] = slices.Clone(easiness.Answers[folds]) // it was ItemAnswers
+	for code, students := range f.studentsOfItems() {
+		if students > 0 && students < leastStudents {
+			item := f.Items.ID(f.log.Item.IDs.Names()[code])
+			for table := range easiness.Items {
+				easiness.Items[table][item], easiness.Answers[table][item] = 0, 0
 			}
 		}
 	}

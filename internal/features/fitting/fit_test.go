@@ -1,16 +1,17 @@
-package features
+package fitting
 
 import (
 	"bytes"
-	"reflect"
 	"runtime"
 	"testing"
 
 	"mastery/data"
+	"mastery/internal/base/near"
+	"mastery/internal/features"
 	"mastery/internal/features/timeline"
 )
 
-func mustFit(t *testing.T, config Config, view *timeline.View) *Encoder {
+func mustFit(t *testing.T, config features.Config, view *timeline.View) *features.Encoder {
 	t.Helper()
 	e, _, err := Fit(config, view, nil)
 	if err != nil {
@@ -21,8 +22,8 @@ func mustFit(t *testing.T, config Config, view *timeline.View) *Encoder {
 
 func TestThreadsDoNotChangeTheEncoder(t *testing.T) {
 	view := timeline.Whole(data.Sample(6*shardRows, 1), 0)
-	one, _ := mustFit(t, Config{Set: "surprise"}, view).Marshal()
-	many, _ := mustFit(t, Config{Set: "surprise", Threads: 5}, view).Marshal()
+	one, _ := mustFit(t, features.Config{Set: "surprise"}, view).Marshal()
+	many, _ := mustFit(t, features.Config{Set: "surprise", Threads: 5}, view).Marshal()
 	if !bytes.Equal(one, many) {
 		t.Error("five threads give another encoder than one")
 	}
@@ -40,7 +41,7 @@ func TestFitHoldsNothingForEachRow(t *testing.T) {
 		view := timeline.Whole(log, 0)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		mustFit(t, Config{Set: "surprise"}, view)
+		mustFit(t, features.Config{Set: "surprise"}, view)
 		runtime.ReadMemStats(&after)
 		return int(after.TotalAlloc - before.TotalAlloc)
 	}
@@ -57,21 +58,28 @@ func TestAnItemGetsItsCommonestSkills(t *testing.T) {
 		log.Skills.Append(string(skill))
 		log.Outcome = append(log.Outcome, data.Correct)
 	}
-	e := mustFit(t, Config{Set: "s"}, timeline.Whole(log, 0))
+	e := mustFit(t, features.Config{Set: "s"}, timeline.Whole(log, 0))
 	if got := e.Skills.Names[e.SkillsOf(0)[0]]; got != "b" {
 		t.Errorf("the item's skill is %s", got)
 	}
 }
 
-func TestEncodeIntoLeavesNothingOfTheOldRows(t *testing.T) {
-	log := data.Sample(3000, 1)
-	view := timeline.Whole(log, 0)
-	var reused Encoded
-	for _, recurrent := range []bool{true, false, true} {
-		rows := mustFit(t, Config{Set: "surprise", Recurrent: recurrent}, view).Bind(log)
-		for _, shard := range append(view.Shards(3), view) {
-			if rows.EncodeInto(&reused, shard); !reflect.DeepEqual(&reused, rows.Encode(shard)) {
-				t.Fatal("reused memory gives other rows than new memory")
+// A response that everyone gives says nothing. If it did in training, it would be of the student's own later answers.
+func TestAResponseThatAllGiveHasNoEffectInAnyFold(t *testing.T) {
+	log := data.Sample(6000, 1)
+	hints := &data.SetColumn{Name: "hints"}
+	for range log.Len() {
+		hints.Append("0")
+	}
+	log.Facts.After = []*data.SetColumn{hints}
+	responses := mustFit(t, features.Config{Set: masterySet}, timeline.Whole(log, 0)).Facts.After[0].Responses
+	if len(responses) < 100 {
+		t.Fatalf("there are %d responses", len(responses))
+	}
+	for _, response := range responses {
+		for _, effect := range append(response.WithoutFold[:], response.Effect) {
+			if !near.Equal(effect, 0, 1e-5) {
+				t.Fatalf("%+v has the effect %v", response.ResponseKey, effect)
 			}
 		}
 	}

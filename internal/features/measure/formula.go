@@ -1,4 +1,4 @@
-package features
+package measure
 
 import (
 	"fmt"
@@ -20,8 +20,8 @@ import (
 //go:generate go test -run TestGeneratedFormulasAreCurrent -generate
 type formula = string
 
-// registers holds the named numbers that formulas read.
-type registers [namedRegisters]float32
+// Registers holds the named numbers that formulas read.
+type Registers [namedRegisters]float32
 
 var (
 	operators = map[token.Token]func(x, y float32) float32{
@@ -42,22 +42,22 @@ var (
 )
 
 // term is a formula, or a part of one, ready to be interpreted. It takes a copy, so that the registers stay on the stack.
-type term func(registers) float32
+type term func(Registers) float32
 
-// program computes a list of formulas, in 32 bits.
-type program struct {
+// Program computes a list of formulas, in 32 bits.
+type Program struct {
 	terms []term
-	// reads marks the registers that a formula uses.
-	reads [namedRegisters]bool
+	// Reads marks the registers that a formula uses.
+	Reads [namedRegisters]bool
 	// source is the program as Go statements, and its checksum finds those in formula_gen.go.
 	source   string
 	checksum uint32
 }
 
-// mustCompile takes the name of each register that will be set, and "" for the others.
+// mustCompile makes a program of formulas, given the name of each register that will be set, and "" for the others.
 // Formulas are part of the source, so a wrong one panics as the package starts.
-func mustCompile(names []string, formulas []formula) *program {
-	p := &program{}
+func mustCompile(names []string, formulas []formula) *Program {
+	p := &Program{}
 	for i, text := range formulas {
 		tree, err := parser.ParseExpr(text)
 		if err != nil {
@@ -67,7 +67,7 @@ func mustCompile(names []string, formulas []formula) *program {
 		p.source += fmt.Sprintf("values[%d] = %s\n", i, text)
 	}
 	for register, name := range slices.Backward(names) {
-		if p.reads[register] {
+		if p.Reads[register] {
 			p.source = fmt.Sprintf("%s := r[%d]\n", name, register) + p.source
 		}
 	}
@@ -75,24 +75,25 @@ func mustCompile(names []string, formulas []formula) *program {
 	return p
 }
 
-func (p *program) compile(names []string, text formula, part ast.Expr) term {
+// compile turns one part of a formula's syntax tree into a term.
+func (p *Program) compile(names []string, text formula, part ast.Expr) term {
 	source := func(part ast.Expr) string { return text[part.Pos()-1 : part.End()-1] }
 	switch part := part.(type) {
 	case *ast.ParenExpr:
 		return p.compile(names, text, part.X)
 	case *ast.Ident:
 		if register := slices.Index(names, part.Name); register >= 0 {
-			p.reads[register] = true
-			return func(r registers) float32 { return r[register] }
+			p.Reads[register] = true
+			return func(r Registers) float32 { return r[register] }
 		}
 	case *ast.BasicLit:
 		if number, err := strconv.ParseFloat(part.Value, 32); err == nil {
-			return func(registers) float32 { return float32(number) }
+			return func(Registers) float32 { return float32(number) }
 		}
 	case *ast.BinaryExpr:
 		if operator, known := operators[part.Op]; known {
 			x, y := p.compile(names, text, part.X), p.compile(names, text, part.Y)
-			return func(r registers) float32 { return operator(x(r), y(r)) }
+			return func(r Registers) float32 { return operator(x(r), y(r)) }
 		}
 	case *ast.CallExpr:
 		if function, known := functions[source(part.Fun)]; known && len(part.Args) == function.operands {
@@ -100,7 +101,7 @@ func (p *program) compile(names []string, text formula, part ast.Expr) term {
 			for _, operand := range part.Args {
 				operands = append(operands, p.compile(names, text, operand))
 			}
-			return func(r registers) float32 {
+			return func(r Registers) float32 {
 				var values [3]float32
 				for i, operand := range operands {
 					values[i] = operand(r)
@@ -112,8 +113,8 @@ func (p *program) compile(names []string, text formula, part ast.Expr) term {
 	panic(fmt.Sprintf("the formula %q has %q, which is not known there", text, source(part)))
 }
 
-// interpret is the plain twin of run, which also falls back on it for a formula that has not yet been generated.
-func (p *program) interpret(r *registers, values []float32) {
+// interpret is the plain twin of Run, which also falls back on it for a formula that has not yet been generated.
+func (p *Program) interpret(r *Registers, values []float32) {
 	for i, term := range p.terms {
 		values[i] = term(*r)
 	}
@@ -133,10 +134,21 @@ var smallLogs = func() (table [1024]float32) {
 	return table
 }()
 
-// log1p looks small counts up, since they are most of what it gets.
+// LogCount returns log(1 + count).
+func LogCount(count int32) float32 {
+	if int(count) < len(smallLogs) {
+		return smallLogs[count]
+	}
+	return float32(math.Log1p(float64(float32(count))))
+}
+
+// log1p returns log(1 + x). It looks small counts up, since they are most of what it gets.
 func log1p(x float32) float32 {
 	if n := uint32(int32(x)); n < uint32(len(smallLogs)) && float32(n) == x {
 		return smallLogs[n]
 	}
 	return float32(math.Log1p(float64(x)))
 }
+
+// Sigmoid turns a logit into a probability.
+func Sigmoid(logit float32) float32 { return float32(1 / (1 + math.Exp(-float64(logit)))) }

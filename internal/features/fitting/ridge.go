@@ -1,4 +1,4 @@
-package features
+package fitting
 
 import (
 	"math"
@@ -36,7 +36,7 @@ func (r *ridge) predict(row int, w []float64) float64 {
 	return sum
 }
 
-// fit also returns the share of the squared error on held-out rows that the free columns remove.
+// fit returns the best weights, and the share of the squared error on held-out rows that the free columns remove.
 func (r *ridge) fit(threads int) (intercept float32, weights []float32, gain float64) {
 	squares := make([]float64, len(ridgePenalties))
 	parallel.For(threads, len(ridgePenalties), func(_, i int) {
@@ -58,9 +58,8 @@ func (r *ridge) fit(threads int) (intercept float32, weights []float32, gain flo
 // on columns scaled so that each has the penalty 1.
 func (r *ridge) solve(penalty float64, without int) []float64 {
 	const interceptScale = 10
-	scales := slices.Concat(
-		slices.Repeat([]float64{1 / math.Sqrt(fixedPenalty)}, r.fixed), slices.Repeat([]float64{1 / math.Sqrt(penalty)}, r.columns-r.fixed),
-		[]float64{interceptScale})
+	scales := slices.Concat(slices.Repeat([]float64{1 / math.Sqrt(fixedPenalty)}, r.fixed),
+		slices.Repeat([]float64{1 / math.Sqrt(penalty)}, r.columns-r.fixed), []float64{interceptScale})
 	// gather multiplies a value for each row by the transposed matrix.
 	gather := func(value func(row int) float64) []float64 {
 		sums := make([]float64, len(scales))
@@ -77,7 +76,8 @@ func (r *ridge) solve(penalty float64, without int) []float64 {
 		floats.Mul(sums, scales)
 		return sums
 	}
-	w, scaled, residual := make([]float64, len(scales)), make([]float64, len(scales)), gather(func(row int) float64 { return r.targets[row] })
+	w, scaled := make([]float64, len(scales)), make([]float64, len(scales))
+	residual := gather(func(row int) float64 { return r.targets[row] })
 	direction, size := slices.Clone(residual), floats.Dot(residual, residual)
 	for step := 0; step < ridgeSteps && size > 1e-12; step++ {
 		floats.MulTo(scaled, direction, scales)

@@ -1,4 +1,4 @@
-package features
+package fitting
 
 import (
 	"slices"
@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"mastery/data/schema"
+	"mastery/internal/features"
 	"mastery/internal/features/timeline"
 )
 
@@ -41,7 +42,7 @@ func TestAQMatrixIsMatchedToTheLogsItems(t *testing.T) {
 		if c.wide {
 			log.Hints.ItemOrder = items
 		}
-		encoder, notes, err := Fit(Config{Set: "swf"}, timeline.Whole(log, 0), q)
+		encoder, notes, err := Fit(features.Config{Set: "swf"}, timeline.Whole(log, 0), q)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -52,7 +53,8 @@ func TestAQMatrixIsMatchedToTheLogsItems(t *testing.T) {
 			}
 		}
 		if strings.Join(got, " ") != c.want || !strings.Contains(strings.Join(notes, "\n"), c.note) {
-			t.Errorf("the rows %s give the items %s the skills %v and the notes %q; want %s and %q", c.rows, c.items, got, notes, c.want, c.note)
+			t.Errorf("the rows %s give the items %s the skills %v and the notes %q; want %s and %q",
+				c.rows, c.items, got, notes, c.want, c.note)
 		}
 	}
 }
