@@ -3,6 +3,7 @@ package fitting
 import (
 	"bytes"
 	"runtime"
+	"slices"
 	"testing"
 
 	"mastery/data"
@@ -82,5 +83,16 @@ func TestAResponseThatAllGiveHasNoEffectInAnyFold(t *testing.T) {
 				t.Fatalf("%+v has the effect %v", response.ResponseKey, effect)
 			}
 		}
+	}
+}
+
+// The fields of facts are added after the others are laid out, which must not cost those their scalings.
+func TestAContinuousFieldIsScaledBesideFacts(t *testing.T) {
+	log := data.Sample(3000, 1)
+	log.Facts.Duration, log.Facts.Grade = log.Continuous[0], &data.NumberColumn{Values: make([]float32, log.Len())}
+	e := mustFit(t, features.Config{Set: masterySet}, timeline.Whole(log, 0))
+	unscaled := func(f features.Field) bool { return f.Kind.IsScaled() && f.Scaling == nil }
+	if !e.Has(features.Continuous) || !e.Has(features.Speeds) || slices.ContainsFunc(e.Fields, unscaled) {
+		t.Errorf("the fields are %+v", e.Fields)
 	}
 }

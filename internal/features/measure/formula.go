@@ -136,10 +136,10 @@ var smallLogs = func() (table [1024]float32) {
 
 // LogCount returns log(1 + count).
 func LogCount(count int32) float32 {
-	if int(count) < len(smallLogs) {
+	if count < int32(len(smallLogs)) {
 		return smallLogs[count]
 	}
-	return float32(math.Log1p(float64(float32(count))))
+	return log1p(float32(count))
 }
 
 // log1p returns log(1 + x). It looks small counts up, since they are most of what it gets.

@@ -21,7 +21,7 @@ func programs() (all []*Program) {
 	all = []*Program{SummaryProgram, Answer.Program}
 	for _, field := range reflect.ValueOf(Fields).Fields() {
 		for _, set := range field.Interface().([]*Set) {
-			if !slices.ContainsFunc(all, func(p *Program) bool { return p.source == set.Program.source }) {
+			if !slices.ContainsFunc(all, func(p *Program) bool { return p.source == set.source }) {
 				all = append(all, set.Program)
 			}
 		}
