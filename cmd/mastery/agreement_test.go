@@ -117,13 +117,13 @@ func cellOf(moment time.Time) string {
 }
 
 func (f frontEnds) comparePredictionsAndMastery(items []string, moment time.Time) {
-	header, when := "user,item,correct", ""
+	header, when := "user,item,correct,device,session_minutes", ""
 	if !moment.IsZero() {
 		header, when = header+",timestamp", ","+cellOf(moment)
 	}
 	var questions []map[string]any
 	for _, item := range items {
-		header += "\nada," + item + "," + when
+		header += "\nada," + item + ",,," + when
 		questions = append(questions, map[string]any{"item": item})
 		if !moment.IsZero() {
 			questions[len(questions)-1]["time"] = moment
@@ -195,9 +195,9 @@ func TestTheCommandsTheAPIAndTheServerAgree(t *testing.T) {
 			f := frontEnds{school: school{t, t.TempDir()}, run: stored + name, student: m.NewStudent("ada")}
 			items := append(m.Items(), "new")
 			history := disorderlyHistory(rand.New(rand.NewPCG(uint64(seed), 1)), items, start, blanks)
-			text := "user,item,correct,timestamp\n"
+			text := "user,item,correct,timestamp,device,session_minutes\n"
 			for _, a := range history {
-				text += fmt.Sprintf("ada,%s,%v,%s\n", a.Item, a.Correct, cellOf(a.Time))
+				text += fmt.Sprintf("ada,%s,%v,%s,,\n", a.Item, a.Correct, cellOf(a.Time))
 			}
 			f.file("history.csv", text)
 			database := filepath.Join(f.directory, "answers.db")

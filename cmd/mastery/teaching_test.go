@@ -230,7 +230,7 @@ func checkTeachingRefusals(s school) {
 		{"simulate --precision 0.1", 2, "--replay"},
 		{"schedule @timeless --history @history.csv", 1, "das3h"},
 		{"schedule @timed --history @untimed.csv", 1, "has no times"},
-		{"schedule @timed --history @history.csv --threshold NaN", 2, "--threshold"},
+		{"schedule @timed --history @history.csv --threshold NaN", 2, "the threshold is NaN"},
 		{"simulate --students 1", 2, "--students"},
 		{"simulate --plot @plot.gif", 2, ".svg"},
 		{"simulate @timed --model gru", 2, "trained already"},

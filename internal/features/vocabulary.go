@@ -1,6 +1,10 @@
 package features
 
-import "hash/fnv"
+import (
+	"hash/fnv"
+
+	"mastery/internal/base/usertext"
+)
 
 // ID stands for a user, item, skill or category: its place in a Vocabulary, or else a negative hash of
 // its name. So an id that training never saw still has counters of its own, the same in every file.
@@ -28,11 +32,21 @@ func (v *Vocabulary) index() {
 	for id, name := range v.Names {
 		v.ids[name] = ID(id)
 	}
+	for id, name := range v.Names {
+		if plain := usertext.PlainSpaces(name); plain != name {
+			if _, taken := v.ids[plain]; !taken {
+				v.ids[plain] = ID(id)
+			}
+		}
+	}
 }
 
-// ID returns the id of a name, known or not.
+// ID returns the id of a name, known or not. A name that differs from a known one only in its spaces is that one.
 func (v *Vocabulary) ID(name string) ID {
 	if id, ok := v.ids[name]; ok {
+		return id
+	}
+	if id, ok := v.ids[usertext.PlainSpaces(name)]; ok {
 		return id
 	}
 	return hashID(name)

@@ -117,7 +117,7 @@ func TestRequestsBeyondTheLimitAreTurnedAway(t *testing.T) {
 
 func TestNextTakesTheFieldsOfARequest(t *testing.T) {
 	for field := range reflect.TypeFor[choosing]().Fields() {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); usertext.Key(name) != usertext.Key(field.Name) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" && usertext.Key(name) != usertext.Key(field.Name) {
 			t.Errorf("%s is called %s", field.Name, name)
 		}
 	}

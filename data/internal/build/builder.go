@@ -41,6 +41,7 @@ type Builder struct {
 	Separator string
 	// foundSeparator is what they showed, if later files should be parted by it too.
 	foundSeparator string
+	spellings      ids.Spellings
 	// shared is what the format keeps from file to file.
 	shared any
 	// vagueTime is set if the times come from a column whose name could also mean a duration.

@@ -10,7 +10,12 @@ import (
 	"mastery/internal/base/usertext"
 )
 
-func (b *Builder) splitSkills(cell string) []string { return ids.SplitSkills(cell, b.Separator) }
+func (b *Builder) splitSkills(cell string) []string {
+	if b.spellings == nil {
+		b.spellings = ids.Spellings{}
+	}
+	return b.spellings.SplitSkills(cell, b.Separator)
+}
 
 // settleSeparator decides what parts the skills in a cell, unless the user or the format has.
 func (b *Builder) settleSeparator() {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mastery/data/internal/parse"
+	"mastery/internal/base/usertext"
 )
 
 // SkillJoiner parts skills whose names may hold any punctuation, as in DataShop.
@@ -46,11 +47,6 @@ func positionsOfOnes(cells []string) (lists []string) {
 		lists = append(lists, "["+strings.Join(ones, ",")+"]")
 	}
 	return lists
-}
-
-// PlainSpaces trims a skill's name, makes one ordinary space of each run of any kind, and drops those of no width.
-func PlainSpaces(text string) string {
-	return strings.Join(strings.Fields(strings.ReplaceAll(text, "\u200b", "")), " ")
 }
 
 // FindSeparator returns what parts the skills in a column's cells, or None. Lists have a syntax of their own.
@@ -105,8 +101,11 @@ func tidy(parts []string) []string {
 	return ids
 }
 
-// SplitSkills returns the skills in a cell, which may be a list. Their names have plain spaces.
-func SplitSkills(cell, separator string) []string {
+// Spellings has the first spelling in a file of each skill, by its name with plain spaces.
+type Spellings map[string]string
+
+// SplitSkills returns the skills in a cell, which may be a list. Names that differ only in spaces are spelled alike.
+func (first Spellings) SplitSkills(cell, separator string) []string {
 	parts := []string{cell}
 	// Rows merged into one answer may each have had a list.
 	if _, isList := ParseList(cell, separator); separator == SkillJoiner || separator != parse.None && !isList {
@@ -120,10 +119,15 @@ func SplitSkills(cell, separator string) []string {
 			skills = append(skills, part)
 		}
 	}
+	skills = tidy(skills)
 	for i, skill := range skills {
-		skills[i] = PlainSpaces(skill)
+		plain := usertext.PlainSpaces(skill)
+		if first[plain] == "" {
+			first[plain] = skill
+		}
+		skills[i] = first[plain]
 	}
-	return tidy(skills)
+	return skills
 }
 
 // WholeCell makes one value of a cell. The option 3.0 is the option 3, whatever else the column holds.

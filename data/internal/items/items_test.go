@@ -38,7 +38,7 @@ func TestSkillsThatDifferOnlyInSpacesAreOne(t *testing.T) {
 		"item,skills\nq1,a b\nq2,a\u00a0b;a  b\u200b\n":                   "q1:a b q2:a b",
 		"item,a b,a  b,c\nq1,1,0,0\nq2,0,1,1\n":                           "q1:a b q2:a b|c",
 		"item,skill,value\nq1,a b,1\nq1,c,0\nq2,a  b,0\nq2,c,1\n":         "q1:a b q2:c",
-		"item,text,skills\nq1,Add,a\u00a0b\nq2,Sum,\"['a b', 'a  b']\"\n": "q1:a b q2:a b",
+		"item,text,skills\nq1,Add,a\u00a0b\nq2,Sum,\"['a b', 'a  b']\"\n": "q1:a\u00a0b q2:a\u00a0b",
 	} {
 		described, err := ReadTable(filetest.Saved(t, content, nil), "")
 		filetest.Must(t, err)

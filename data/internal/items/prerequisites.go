@@ -9,7 +9,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"mastery/data/internal/header"
-	"mastery/data/internal/ids"
 	"mastery/data/internal/parse"
 	"mastery/data/internal/table"
 	"mastery/internal/base/usertext"
@@ -61,7 +60,7 @@ func (r *prerequisiteReader) read(h *header.Header) error {
 }
 
 func (r *prerequisiteReader) add(cells [][]byte, dependent int, required []int) error {
-	cell := ids.PlainSpaces(string(cells[dependent]))
+	cell := usertext.PlainSpaces(string(cells[dependent]))
 	if cell == "" {
 		return errors.New("the skill is blank; name it on each of its rows")
 	}
@@ -71,7 +70,7 @@ func (r *prerequisiteReader) add(cells [][]byte, dependent int, required []int) 
 	}
 	list := r.requires[skill]
 	for _, column := range required {
-		cell := ids.PlainSpaces(string(cells[column]))
+		cell := usertext.PlainSpaces(string(cells[column]))
 		if parse.IsMissing([]byte(cell)) && (r.check == nil || r.check(cell) != nil) {
 			continue // NA is a blank, unless a skill is so named
 		}

@@ -137,7 +137,7 @@ func (q qmatrixReader) readFlags(h *header.Header, item int) error {
 				return h.Rows.Wrap(fmt.Errorf("two skills are named %s; rename one", usertext.Quote(name)))
 			}
 			columns = append(columns, column)
-			skillOf[column] = ids.PlainSpaces(name)
+			skillOf[column] = usertext.PlainSpaces(name)
 			q.Skills.IDs.Add(skillOf[column])
 		}
 	}
@@ -226,7 +226,7 @@ func (q qmatrixReader) readLists(h *header.Header, item int, skills []int) error
 	// Only where every item has a row for every skill does a 0 mean that it lacks the skill.
 	var distinct schema.Vocabulary
 	for _, cell := range cells.Names {
-		distinct.Add(ids.PlainSpaces(cell))
+		distinct.Add(usertext.PlainSpaces(cell))
 	}
 	melted := distinct.Len() > 1 && rows == len(items.Names)*distinct.Len()
 	sets, err := gatherSkills(&cells, len(items.Names), func(cell int) int {
@@ -248,12 +248,13 @@ func (q qmatrixReader) readLists(h *header.Header, item int, skills []int) error
 
 // gatherSkills returns the sorted skills of each item. itemOf gives the item of a cell, or Absent to leave it out.
 func gatherSkills(cells *ids.Builder, items int, itemOf func(cell int) int) ([][]string, error) {
+	spellings := ids.Spellings{}
 	ids.SpellLists(cells.Names)
 	separator := ids.FindSeparator(cells.Names)
 	sets := make([][]string, items)
 	for cell, code := range cells.Codes {
 		if item := itemOf(cell); item != header.Absent {
-			sets[item] = append(sets[item], ids.SplitSkills(cells.Names[code], separator)...)
+			sets[item] = append(sets[item], spellings.SplitSkills(cells.Names[code], separator)...)
 			slices.Sort(sets[item])
 			sets[item] = slices.Compact(sets[item])
 			if len(sets[item]) > ids.MaxSetSize {

@@ -55,3 +55,11 @@ func Count(n int, noun string) string {
 	}
 	return Sprintf("%d %s", n, noun)
 }
+
+// PlainSpaces trims a name, makes one ordinary space of each run of any kind, and drops those of no width.
+func PlainSpaces(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > unicode.MaxASCII }) {
+		return text
+	}
+	return strings.Join(strings.Fields(strings.ReplaceAll(text, "\u200b", "")), " ")
+}
