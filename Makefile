@@ -58,7 +58,7 @@ $(PLATFORMS:%=cross-%): cross-%:
 	CGO_ENABLED=0 GOOS=$(*D) GOARCH=$(*F) go build -ldflags '$(LDFLAGS)' -o dist/cross/$(*D)-$(*F)/ ./cmd/...
 
 typecheck: ## Check the programs' types for each of PLATFORMS, which is far quicker than cross
-	for platform in $(PLATFORMS); do go run ./scripts/typecheck $$platform ./cmd/... || exit; done
+	for platform in $(PLATFORMS); do go run ./scripts/typecheck $$platform ./cmd/... ./scripts/launcher || exit; done
 
 bench: build ## Measure beside the peers; pass options as in BENCH='--logs DIR --only dkt'
 	$(PYTHON) scripts/bench.py $(BENCH)

@@ -63,7 +63,9 @@ def build_programs(folder: Path) -> None:
         subprocess.run(["make", "programs", f"OUT={folder}", f"VERSION={described_version()}"], check=True)
     else:
         flags = f"-s -w -X mastery/internal/base/version.Version={described_version()}"
-        subprocess.run(["go", "build", "-ldflags", flags, "-o", f"{folder}/bin/", "./cmd/..."], check=True)
+        subprocess.run(["go", "build", "-ldflags", flags, "-o", f"{folder}/bin/", "./cmd/mastery"], check=True)
+        train = folder / "bin" / ("train.exe" if sys.platform == "win32" else "train")
+        subprocess.run(["go", "build", "-ldflags", "-s -w", "-o", train, "./scripts/launcher"], check=True)
 
 
 class ProgramsHook(BuildHookInterface):

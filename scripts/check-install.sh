@@ -36,6 +36,7 @@ sha256sum --check SHA256SUMS
 mkdir "$work/archive"
 tar -xzf mastery-*-"$(go env GOHOSTOS)-$(go env GOHOSTARCH)".tar.gz -C "$work/archive" --strip-components=1
 main_job "$work/archive/bin"
+(($(wc -c <"$work/archive/bin/train") < 5000000)) || fail "train is no mere launcher, so the archive has its code twice"
 bash -c 'source "$1/mastery.bash" && source "$1/train.bash" && complete -p mastery train' - "$work/archive/completions" |
 	grep -e '--model' >/dev/null || fail "the bash completions do not load"
 

@@ -13,12 +13,12 @@ mkdir -p "$release"
 write_completions() {
 	local folder=$1 flags
 	mkdir -p "$folder"
-	go build -trimpath -o "$stage/host/" ./cmd/...
+	go build -trimpath -o "$stage/host/" ./cmd/mastery
 	"$stage/host/mastery" completion bash >"$folder/mastery.bash"
 	"$stage/host/mastery" completion zsh >"$folder/_mastery"
 	"$stage/host/mastery" completion fish >"$folder/mastery.fish"
 	"$stage/host/mastery" completion powershell >"$folder/mastery.ps1"
-	flags=$("$stage/host/train" --help | sed -nE 's/^  (-., |    )--([a-z0-9-]+).*/\2/p' | sort -u)
+	flags=$("$stage/host/mastery" train --help | sed -nE 's/^  (-., |    )--([a-z0-9-]+).*/\2/p' | sort -u)
 	echo "complete -o default -W '--${flags//$'\n'/ --}' train" >"$folder/train.bash"
 	echo "complete -c train -l ${flags//$'\n'/$'\n'complete -c train -l }" >"$folder/train.fish"
 	printf '#compdef train\n_gnu_generic\n' >"$folder/_train"
@@ -31,7 +31,8 @@ pack() (
 		CGO_ENABLED=1 tags=gpu
 	fi
 	cp -R "$stage/common" "$stage/$name"
-	go build -trimpath -tags "$tags" -ldflags "-s -w $LDFLAGS" -o "$stage/$name/bin/" ./cmd/...
+	go build -trimpath -tags "$tags" -ldflags "-s -w $LDFLAGS" -o "$stage/$name/bin/" ./cmd/mastery
+	go build -trimpath -ldflags '-s -w' -o "$stage/$name/bin/train$(go env GOEXE)" ./scripts/launcher
 	scripts/licences.sh "$stage/$name/licenses" "$tags"
 	MASTERY_PROGRAMS=$stage/$name MASTERY_VERSION=$VERSION "$python" -m hatchling build -t wheel -d "$release"
 	cd "$stage"

@@ -9,7 +9,8 @@ dist: $(if $(filter linux/amd64,$(DIST_PLATFORMS)),cuda-device) ## Build archive
 
 # What a wheel holds besides Python, in the folder OUT. Its build hook calls this.
 programs:
-	go build -tags '$(GPU_TAGS)' -ldflags '-s -w $(LDFLAGS)' -o '$(OUT)/bin/' ./cmd/...
+	go build -tags '$(GPU_TAGS)' -ldflags '-s -w $(LDFLAGS)' -o '$(OUT)/bin/' ./cmd/mastery
+	go build -ldflags '-s -w' -o '$(OUT)/bin/train' ./scripts/launcher
 	scripts/licences.sh '$(OUT)/licenses' '$(GPU_TAGS)'
 	@$(SAY_IF_NO_CUDA)
 

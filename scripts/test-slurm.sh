@@ -51,7 +51,7 @@ field_is() { [[ $(scontrol --oneliner show job "$1") == *" $2 "* ]]; }
 trainer_of() {
 	local pid
 	for pid in $(scontrol listpids "$(squeue --noheader --jobs="$1" --format=%A)" | awk 'NR > 1 { print $1 }'); do
-		if [[ /proc/$pid/exe -ef $work/bin/train ]]; then echo "$pid"; fi
+		if [[ /proc/$pid/exe -ef $work/bin/mastery || /proc/$pid/exe -ef $work/bin/train ]]; then echo "$pid"; fi
 	done
 }
 

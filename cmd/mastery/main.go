@@ -1,11 +1,10 @@
-// Mastery does everything with a log or a run but train.
+// Mastery trains models on logs of students' answers, and does all that can be done with a log or a run.
 package main
 
 import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,6 +18,7 @@ func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
 
 func commands() []*cobra.Command {
 	return []*cobra.Command{
+		trainCommand(),
 		summaryCommand(),
 		sampleCommand(),
 		splitCommand(),
@@ -42,7 +42,7 @@ func commands() []*cobra.Command {
 func run(args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:           "mastery",
-		Short:         "Inspect logs of students' answers, and use the models that train makes",
+		Short:         "Inspect logs of students' answers, train models on them, and use those models",
 		Version:       version.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -74,14 +74,13 @@ func run(args []string, stdout, stderr io.Writer) int {
 		}
 	}
 	command, err := root.ExecuteC()
-	switch {
-	case err == nil || started:
-	case command == root && slices.Contains(args, "train"):
-		err = cli.Usagef("train is a program of its own, beside this one: run train --data FILE")
-	default:
+	if err != nil && !started {
 		// Cobra puts its suggestions on lines of their own.
-		err = cli.Usagef("%s; see %s --help", strings.NewReplacer("\n\nDid you mean this?\n\t", "; did you mean ", "\n\t", " or ", "\n", "").
-			Replace(err.Error()), command.CommandPath())
+		oneLine := strings.NewReplacer("\n\nDid you mean this?\n\t", "; did you mean ", "\n\t", " or ", "\n", "")
+		err = cli.Usagef("%s; see %s --help", oneLine.Replace(err.Error()), command.CommandPath())
+	}
+	if command.Name() == "train" {
+		return cli.ExitCode(stderr, "train", err)
 	}
 	return cli.ExitCode(stderr, "mastery", err)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -102,11 +103,11 @@ func (c *sweepCall) run(cmd *cobra.Command, path string) error {
 	}
 	var failure error
 	if c.dryRun || !c.tableOnly && !s.Finished() {
-		train, err := sweep.FindTrain()
+		self, err := os.Executable()
 		if err != nil {
 			return err
 		}
-		failure = c.launch(cmd, s, train)
+		failure = c.launch(cmd, s, []string{self, "train"})
 		if _, stopped := errors.AsType[cli.Stopped](failure); stopped || c.dryRun || c.slurm {
 			return failure
 		}
@@ -120,7 +121,8 @@ func (c *sweepCall) run(cmd *cobra.Command, path string) error {
 	return errors.Join(failure, err)
 }
 
-func (c *sweepCall) launch(cmd *cobra.Command, s *sweep.Sweep, train string) error {
+// launch starts the runs that have no result, or prints how it would, with train as the start of each command.
+func (c *sweepCall) launch(cmd *cobra.Command, s *sweep.Sweep, train []string) error {
 	cluster := sweep.Slurm{Train: train, Messages: cmd.ErrOrStderr()}
 	local := sweep.Local{Train: train, Jobs: int(c.jobs), Threads: int(c.threads), Messages: cmd.ErrOrStderr()}
 	if c.gpu != "off" {

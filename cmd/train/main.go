@@ -1,85 +1,14 @@
-// Train learns to predict students' answers from a log, and writes a run directory.
+// Train learns to predict students' answers from a log, and writes a run directory. It is the same as mastery train.
 package main
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"io"
 	"os"
-	"runtime"
-	"time"
 
 	"mastery/cmd/internal/cli"
-	"mastery/data"
-	_ "mastery/internal/base/addresslimit" // to run under ulimit -v
-	"mastery/internal/base/version"
-	"mastery/train"
+	"mastery/cmd/internal/trainer"
 )
 
 func main() {
-	os.Exit(cli.ExitCode(os.Stderr, "train", run(cli.UntilSignal(), os.Args[1:], os.Stdout, os.Stderr)))
-}
-
-func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
-	c, err := parse(args)
-	switch {
-	case errors.As(err, &badInput{}):
-		return err
-	case err != nil:
-		return cli.Usage(err)
-	case c.help:
-		return c.printHelp(stdout)
-	case c.version:
-		_, err := fmt.Fprintln(stdout, "train", version.Version)
-		return err
-	}
-	result, err := c.train(ctx, stderr)
-	if err != nil {
-		return err
-	}
-	_, _ = fmt.Fprintln(stderr, "the run is in", c.Directory)
-	text := []byte(result.String())
-	if c.asJSON {
-		if text, err = result.MarshalJSON(); err != nil {
-			return err
-		}
-	}
-	_, err = stdout.Write(text)
-	return err
-}
-
-func (c *call) train(ctx context.Context, stderr io.Writer) (*train.Result, error) {
-	c.Started = time.Now()
-	if err := c.checkDirectory(); err != nil {
-		return nil, err
-	}
-	c.limitMemory()
-	log, err := c.prepare(ctx, stderr)
-	if err != nil {
-		return nil, err
-	}
-	if c.Directory == "" {
-		if c.Directory, err = newDirectory(c.kind.Name); err != nil {
-			return nil, err
-		}
-		defer removeIfUnused(c.Directory)
-	}
-	bar := newProgress(stderr)
-	defer bar.clear()
-	options := c.Options
-	options.Progress, c.Valid, c.Test = bar.show, nil, nil
-	return train.Fit(ctx, log, options)
-}
-
-// prepare reads the logs while it opens the device.
-func (c *call) prepare(ctx context.Context, stderr io.Writer) (log *data.Log, err error) {
-	if c.gpu.Work = "training"; !c.kind.CUDA {
-		c.gpu.CPUOnly = "--model " + c.kind.Name
-	}
-	c.Device, log, err = cli.OpenWhile(ctx, c.gpu, stderr, func() (*data.Log, error) { return c.read(stderr) })
-	if c.Device != nil {
-		runtime.GOMAXPROCS(c.Threads) // bounds the threads that feed the GPU
-	}
-	return log, err
+	err := trainer.Run(cli.UntilSignal(), os.Args[1:], os.Stdout, os.Stderr)
+	os.Exit(cli.ExitCode(os.Stderr, "train", err))
 }

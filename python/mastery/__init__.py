@@ -1,4 +1,4 @@
-"""Knowledge tracing on pandas and Polars frames, by way of the programs train and mastery.
+"""Knowledge tracing on pandas and Polars frames, by way of the program mastery.
 
 A keyword is the program's flag of that name: batch_size=64 is --batch-size 64.
 """

@@ -78,10 +78,10 @@ class Call:
             return str(int(value))
         return str(value).lower() if isinstance(value, bool) else str(value)
 
-    def run(self, program: str, *arguments: str, show: Listener = ignore, warn: Listener = warn) -> list[str]:
-        """Run a program with the arguments and the flags. It returns the lines of progress."""
+    def run(self, command: str, *arguments: str, show: Listener = ignore, warn: Listener = warn) -> list[str]:
+        """Run a command of mastery with the arguments and the flags. It returns the lines of progress."""
         words = [word for key, value in self._flags.items() for word in self._flag(key, value)]
-        return execute(program, [*arguments, *words], self.output, show, warn, self.reword)
+        return execute([command, *arguments, *words], self.output, show, warn, self.reword)
 
     def json(self) -> dict[str, Any]:
         return dict(json.loads(self.output.read_bytes()))

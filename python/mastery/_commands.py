@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def summary(data: Data, **flags: object) -> dict[str, Any]:
     """Return how a log is understood: the roles of its columns, its counts, and the rows merged or dropped."""
     with Call(flags) as call:
-        call.run("mastery", "summary", *(call.word(log, "the frame data") for log in logs_in(data)), "--json")
+        call.run("summary", *(call.word(log, "the frame data") for log in logs_in(data)), "--json")
         result = call.json()
         result["file"] = call.reword(result["file"])
         result["warnings"] = [call.reword(warning) for warning in result["warnings"]]
@@ -31,7 +31,7 @@ def irt(data: Data, *, abilities: bool = False, **flags: object) -> Any:
 
     refuse_out("irt", flags)
     with Call({"data": data, "abilities": abilities, **flags}) as call:
-        call.run("mastery", "irt")
+        call.run("irt")
         return Style.of(logs_in(data)[0], call.reading).frame(read_table(call.output))
 
 
@@ -40,16 +40,16 @@ def sample(rows: int = 50_000, **flags: object) -> pd.DataFrame:
     import pandas as pd
 
     with Call({"rows": rows, **flags}) as call:
-        call.run("mastery", "sample")
+        call.run("sample")
         return pd.read_csv(call.output, dtype={"skill": str})
 
 
 def command(name: str, /, *arguments: object, **flags: object) -> str:
-    """Run train or any command of mastery, and return what it prints. Arguments and flags may be frames and runs.
+    """Run any command of mastery, and return what it prints. Arguments and flags may be frames and runs.
 
     mastery.command("export", run, format="onnx", out="served")
     """
     with Call(flags) as call:
         words = [call.word(value, f"the frame of argument {i}") for i, value in enumerate(arguments, 1)]
-        call.run(*([name] if name == "train" else ["mastery", name]), *words)
+        call.run(name, *words)
         return call.reword(call.output.read_text(encoding="utf-8"))

@@ -72,7 +72,7 @@ def compare(*models: Run | Frame | File, names: Sequence[str] | None = None, **f
         raise UsageError(f"there are {len(names)} names for {len(models)} models; give one for each")
     with Call(flags) as call:
         paths = [call.word(model, name) for model, name in zip(models, names, strict=True)]
-        call.run("mastery", "compare", *paths, "--json")
+        call.run("compare", *paths, "--json")
         result = call.json()
     name_of = dict(zip(paths, names, strict=True))
     style = Style(next((library_of(model) for model in models if is_frame(model)), Pandas()))

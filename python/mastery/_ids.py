@@ -50,7 +50,7 @@ def id_columns(frame: Any, reading: Mapping[str, object]) -> dict[str, Any]:
 def _roles(frame: Any, flags: Mapping[str, object]) -> dict[str, str]:
     with Call(flags) as call:  # The real call gives the warnings and errors that matter.
         try:
-            call.run("mastery", "summary", call.word(frame, "the sample"), "--json", warn=ignore)
+            call.run("summary", call.word(frame, "the sample"), "--json", warn=ignore)
         except MasteryError:
             return {}
         return {role["role"]: role["column"] for role in call.json()["roles"]}

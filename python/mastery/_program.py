@@ -1,4 +1,4 @@
-"""Running a program, and hearing what it says."""
+"""Running the program, and hearing what it says."""
 
 import re
 import signal
@@ -25,12 +25,13 @@ SAVED = re.compile(r"the run is saved, and goes on if you add --out (.*) --resum
 
 
 def execute(
-    program: str, arguments: Sequence[str], output: Path, show: Listener, warn: Listener, reword: Callable[[str], str]
+    arguments: Sequence[str], output: Path, show: Listener, warn: Listener, reword: Callable[[str], str]
 ) -> list[str]:
-    """Run a program into the file output, and return the lines of progress that it showed.
+    """Run a command of mastery into the file output, and return the lines of progress that it showed.
 
     Every message passes through reword. If Python is interrupted, the program is too, and has time to save.
     """
+    program = "train" if arguments[0] == "train" else "mastery"  # as its errors begin
     shown: list[str] = []
     failure: list[str] = []
 
@@ -49,7 +50,7 @@ def execute(
     with (
         output.open("wb") as stdout,
         subprocess.Popen(
-            [PROGRAMS / (program + SUFFIX), *arguments],
+            [PROGRAMS / f"mastery{SUFFIX}", *arguments],
             stdin=subprocess.DEVNULL,
             stdout=stdout,
             stderr=subprocess.PIPE,

@@ -137,14 +137,14 @@ class Run:
     def eval(self, data: Data, *, history: Data | None = None, **flags: object) -> dict[str, Any]:
         """Score the model on other answers, and return what mastery eval --json prints."""
         with self._call({"data": data, "history": history, **flags}) as call:
-            call.run("mastery", "eval", str(self.path), "--json")
+            call.run("eval", str(self.path), "--json")
             return call.json()
 
     def report(self, *others: Run | File, out: File | None = None, **flags: object) -> Report:
         """Return the page that explains this run and compares it with any others. out also writes it."""
         with self._call(flags) as call:
             page = Path(out or call.folder / "report.html")
-            call.run("mastery", "report", *(str(Path(run).absolute()) for run in (self, *others)), f"--out={page}")
+            call.run("report", *(str(Path(run).absolute()) for run in (self, *others)), f"--out={page}")
             return Report(page.read_bytes().decode())
 
     @cached_property
@@ -166,7 +166,7 @@ class Run:
 
             flags["items"] = pd.DataFrame({"item": list(items)})
         with self._call(flags) as call:
-            call.run("mastery", command, str(self.path))
+            call.run(command, str(self.path))
             table = read_table(call.output)
         if row_for_row:
             return frame_beside(log, table, call.reading)

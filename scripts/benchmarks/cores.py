@@ -25,7 +25,7 @@ def cores(bench: Bench) -> None:
     if not shutil.which("go") or bench.device != "cpu":
         raise UnavailableError("it needs Go, and profiles the CPU")
     program, log, rows = bench.scratch / "train.test", logs.assistments(bench), []
-    run("go", "test", "-C", ROOT, "-c", "-o", program, "./cmd/train")
+    run("go", "test", "-C", ROOT, "-c", "-o", program, "./cmd/internal/trainer")
     epochs: list[Argument] = ["--epochs", bench.epochs, "--patience", bench.epochs]
     cases: dict[str, list[Argument]] = {
         "deepfm": [*neural.DEEPFM, "--features", "iswf", *epochs],

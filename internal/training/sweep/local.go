@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -21,8 +22,8 @@ import (
 
 // Local runs a sweep on this machine.
 type Local struct {
-	// Train is the program's path.
-	Train string
+	// Train is the command that trains: a program's path, and any words that come before the flags.
+	Train []string
 	// Jobs is the number of runs at a time, and Threads is each one's. Zero shares out the machine.
 	Jobs, Threads int
 	// GPU is train's --gpu, or empty for the CPU.
@@ -87,19 +88,20 @@ func visibleGPUs() (gpus []string) {
 	return gpus
 }
 
-func (l Local) arguments(r run, at slot) []string {
-	args := append(r.arguments(), fmt.Sprintf("--threads=%d", at.threads))
+// command returns the program and the arguments that train a run in a slot.
+func (l Local) command(r run, at slot) []string {
+	words := slices.Concat(l.Train, r.arguments(), []string{fmt.Sprintf("--threads=%d", at.threads)})
 	if l.GPU != "" && r.kind.CUDA {
-		args = append(args, "--gpu="+l.GPU)
+		words = append(words, "--gpu="+l.GPU)
 	}
-	return args
+	return words
 }
 
 // PrintCommands writes the calls of train that Run would make.
 func (l Local) PrintCommands(w io.Writer, s *Sweep) error {
 	at := l.slots(len(s.runs))[0]
 	for _, r := range s.missing() {
-		if _, err := fmt.Fprintln(w, shellWords(l.Train), shellWords(l.arguments(r, at)...)); err != nil {
+		if _, err := fmt.Fprintln(w, shellWords(l.command(r, at)...)); err != nil {
 			return err
 		}
 	}
@@ -149,11 +151,11 @@ func (l Local) train(ctx context.Context, r run, at slot) error {
 		return err
 	}
 	defer log.Close()
-	args := l.arguments(r, at)
-	if _, err := fmt.Fprintln(log, shellWords(l.Train), shellWords(args...)); err != nil {
+	words := l.command(r, at)
+	if _, err := fmt.Fprintln(log, shellWords(words...)); err != nil {
 		return err
 	}
-	command := exec.CommandContext(ctx, l.Train, args...)
+	command := exec.CommandContext(ctx, words[0], words[1:]...)
 	command.Stdout, command.Stderr = log, log
 	// Windows cannot send this, but its console gives Ctrl-C to train as well.
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }

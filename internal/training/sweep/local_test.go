@@ -18,16 +18,16 @@ import (
 	"mastery/internal/base/synthetic"
 )
 
-// program writes a shell script that stands in for a program, and returns its path.
-func program(t *testing.T, name, script string) string {
+// program writes a shell script that stands in for a program, and returns the command that runs it.
+func program(t *testing.T, name, script string) []string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
 	write(t, path, "#!/bin/sh\n"+script+"\n")
-	return path
+	return []string{path}
 }
 
 func putOnPath(t *testing.T, name, script string) {
-	t.Setenv("PATH", filepath.Dir(program(t, name, script))+":"+os.Getenv("PATH"))
+	t.Setenv("PATH", filepath.Dir(program(t, name, script)[0])+":"+os.Getenv("PATH"))
 }
 
 func logOf(r run) string {
@@ -70,7 +70,7 @@ dim = 2
 epochs = 1`)
 	for _, want := range []string{"2 of 6 runs failed", "2 of 2 runs failed"} {
 		var messages strings.Builder
-		err := Local{Train: train, Jobs: 1, Threads: 1, Messages: &messages}.Run(t.Context(), s)
+		err := Local{Train: []string{train}, Jobs: 1, Threads: 1, Messages: &messages}.Run(t.Context(), s)
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Fatalf("got %v, want %q, after:\n%s", err, want, &messages)
 		}

@@ -7,14 +7,14 @@ import (
 	"strings"
 )
 
-// supervise ends every batch script, scripts/train.sbatch too. It needs $train, $job and train's arguments.
+// supervise ends every batch script, scripts/train.sbatch too. It needs the array $train, $job and train's arguments.
 //
 //go:embed supervise.bash
 var supervise string
 
 // script is a job array with a task for each run. It spells out each command, so that an edit to the
 // sweep file cannot change a job that is waiting.
-func (s *Sweep) script(train string, runs []run) string {
+func (s *Sweep) script(train []string, runs []run) string {
 	array := fmt.Sprintf("--array=0-%d", len(runs)-1)
 	if s.request.parallel > 0 {
 		array += fmt.Sprintf("%%%d", s.request.parallel)
@@ -26,7 +26,8 @@ func (s *Sweep) script(train string, runs []run) string {
 		fmt.Fprintln(&text, "#SBATCH", directive)
 	}
 	// The last task's SLURM_JOB_ID is the array's too, and would requeue all of it.
-	fmt.Fprintf(&text, "\ntrain=%s\njob=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID\n\ncase $SLURM_ARRAY_TASK_ID in\n", shellWords(train))
+	fmt.Fprintf(&text, "\ntrain=(%s)\njob=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID\n\ncase $SLURM_ARRAY_TASK_ID in\n",
+		shellWords(train...))
 	for task, r := range runs {
 		args := r.arguments()
 		if s.request.gpus > 0 && r.kind.CUDA {

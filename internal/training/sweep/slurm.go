@@ -17,8 +17,8 @@ const taskFile = "slurm-task"
 
 // Slurm runs a sweep as job arrays.
 type Slurm struct {
-	// Train is the program's path, which the cluster's nodes must see too.
-	Train    string
+	// Train is as in Local. The cluster's nodes must see its program too.
+	Train    []string
 	Messages io.Writer
 }
 

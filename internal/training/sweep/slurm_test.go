@@ -25,7 +25,8 @@ func task(t *testing.T, script, index string) *exec.Cmd {
 
 func TestTheScriptAsksForWhatTheFileSays(t *testing.T) {
 	s := load(t, "[grid]\ndim = [2, 3]\n[slurm]\npartition = 'a,b'\ngpus = 1\ngpu-type = 'a100'\ntime = '4:00'\nmemory = '8G'\nparallel = 5")
-	expectText(t, s.script("train", s.runs), "#SBATCH --array=0-1%5\n", "#SBATCH --partition=a,b\n", "#SBATCH --gres=gpu:a100:1\n",
+	expectText(t, s.script([]string{"train"}, s.runs),
+		"#SBATCH --array=0-1%5\n", "#SBATCH --partition=a,b\n", "#SBATCH --gres=gpu:a100:1\n",
 		"#SBATCH --time=4:00\n", "#SBATCH --mem=8G\n", "#SBATCH --cpus-per-task=8\n", "#SBATCH --signal=B:USR1@60\n", "--gpu=require")
 }
 
@@ -35,7 +36,7 @@ dim = 2
 [slurm]
 memory = "1G"
 arguments = ["--exclude=node[1-4],n7", "--exclusive", "--mem-bind=local", "--comment=it's #1 $(x) = y"]`)
-	expectText(t, s.script("train", s.runs), `#SBATCH --exclude="node[1-4],n7"
+	expectText(t, s.script([]string{"train"}, s.runs), `#SBATCH --exclude="node[1-4],n7"
 #SBATCH --exclusive
 #SBATCH --mem-bind="local"
 #SBATCH --comment="it's #1 $(x) = y"
@@ -120,7 +121,7 @@ func TestSubmitSkipsWhatIsFinishedOrQueued(t *testing.T) {
 	write(t, filepath.Join(s.runs[2].directory, taskFile), "7_2")
 	putOnPath(t, "squeue", "echo 7_1; echo 7_20")
 	putOnPath(t, "sbatch", `grep -oE -e '--(array|dim)=[0-9-]+' >>submitted; echo '8;cluster'`)
-	if err := (Slurm{Train: "train", Messages: io.Discard}).Submit(s); err != nil {
+	if err := (Slurm{Train: []string{"train"}, Messages: io.Discard}).Submit(s); err != nil {
 		t.Fatal(err)
 	}
 	submitted, _ := os.ReadFile(filepath.Join(s.out, "_slurm", "submitted"))

@@ -1,6 +1,6 @@
 # The trainer runs in the background, so that this shell hears Slurm's signals.
 echo "job $job, start $((${SLURM_RESTART_COUNT:-0} + 1)): ${SLURM_CPUS_PER_TASK:-1} cores, GPU ${CUDA_VISIBLE_DEVICES:-none}"
-"$train" --resume --threads="${SLURM_CPUS_PER_TASK:-1}" "$@" &
+"${train[@]}" --resume --threads="${SLURM_CPUS_PER_TASK:-1}" "$@" &
 trainer=$!
 
 # save_and_exit [requeue]

@@ -5,10 +5,7 @@ package sweep
 import (
 	"cmp"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -195,19 +192,3 @@ func (s *Sweep) missing() []run {
 
 // Finished reports whether every run has its result.
 func (s *Sweep) Finished() bool { return len(s.missing()) == 0 }
-
-// FindTrain returns the absolute path of the train program: beside this one, or else on PATH.
-func FindTrain() (string, error) {
-	if self, err := os.Executable(); err == nil {
-		if self, err = filepath.EvalSymlinks(self); err == nil {
-			if path, err := exec.LookPath(filepath.Join(filepath.Dir(self), "train")); err == nil {
-				return path, nil
-			}
-		}
-	}
-	path, err := exec.LookPath("train")
-	if err != nil {
-		return "", errors.New("the train program is neither beside mastery nor on PATH; install the two together")
-	}
-	return path, nil
-}

@@ -1,4 +1,4 @@
-package main
+package trainer
 
 import (
 	"cmp"
@@ -50,11 +50,13 @@ func parse(args []string) (*call, error) {
 	if stored.Model != "" && !c.settings.Lookup("model").Changed {
 		name = stored.Model
 	}
-	if c, err = parseFor(name, args); err == nil {
-		c.kind = c.kind.After(stored)
+	c, err = parseFor(name, args)
+	if err != nil {
+		return nil, err
 	}
-	if err != nil || c.help || c.version {
-		return c, err
+	c.kind = c.kind.After(stored)
+	if c.help || c.version {
+		return c, nil
 	}
 	c.Model, c.Settings = c.kind.Name, learn.Values{}
 	for _, setting := range learn.Declared() {
@@ -63,7 +65,8 @@ func parse(args []string) (*call, error) {
 		}
 	}
 	if c.memory != "" {
-		if c.Memory, err = parseSize(c.memory); err != nil {
+		c.Memory, err = parseSize(c.memory)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -71,7 +74,9 @@ func parse(args []string) (*call, error) {
 		return nil, err
 	}
 	h := c.input.Holdout
-	c.Holdout = train.Holdout{Split: h.Kind, At: h.At, Folds: h.Folds, Fold: &h.Fold, BurnIn: h.BurnIn, DropTwins: h.DropTwins}
+	c.Holdout = train.Holdout{
+		Split: h.Kind, At: h.At, Folds: h.Folds, Fold: &h.Fold, BurnIn: h.BurnIn, DropTwins: h.DropTwins,
+	}
 	if c.files.Changed("refit") {
 		c.Holdout.Refit = &c.refit
 	}
@@ -98,21 +103,20 @@ func (c *call) storedSettings() (learn.Settings, error) {
 	return earlier.Settings, nil
 }
 
+// parseFor reads the arguments with the defaults of the named model.
 func parseFor(name string, args []string) (*call, error) {
 	kind, err := model.Find(name)
 	if err != nil {
 		return nil, err
 	}
 	c := &call{kind: kind, shown: kind.Defaults}
-	all := newFlagSet()
-	for _, flags := range []*pflag.FlagSet{c.fileFlags(), c.readingFlags(), c.settingFlags(), c.runFlags()} {
-		all.AddFlagSet(flags)
-	}
+	all := c.allFlags()
 	if err := all.Parse(args); err != nil {
 		return nil, fmt.Errorf("%w; see train --help", err)
 	}
 	if all.NArg() > 0 {
-		return nil, fmt.Errorf("the argument %q belongs to no flag; give a log as --data FILE, and a choice as --gpu=require or --refit=false", all.Arg(0))
+		return nil, fmt.Errorf("the argument %q belongs to no flag; "+
+			"give a log as --data FILE, and a choice as --gpu=require or --refit=false", all.Arg(0))
 	}
 	for _, name := range []string{"out", "init", "features", "memory"} {
 		if flag := all.Lookup(name); flag.Changed && flag.Value.String() == "" {
@@ -120,6 +124,17 @@ func parseFor(name string, args []string) (*call, error) {
 		}
 	}
 	return c, nil
+}
+
+// Flags lists the flags, which are the same for every model but for their defaults.
+func Flags() *pflag.FlagSet { return new(call).allFlags() }
+
+func (c *call) allFlags() *pflag.FlagSet {
+	all := newFlagSet()
+	for _, flags := range []*pflag.FlagSet{c.fileFlags(), c.readingFlags(), c.settingFlags(), c.runFlags()} {
+		all.AddFlagSet(flags)
+	}
+	return all
 }
 
 func newFlagSet() *pflag.FlagSet {
@@ -134,8 +149,10 @@ func (c *call) fileFlags() *pflag.FlagSet {
 	c.input.Register(f)
 	f.Lookup("data").Usage += " (default: a built-in sample)"
 	f.Lookup("split").Usage += "; or none, to train on every row"
-	f.StringVar(&c.Init, "init", "", "`run` whose model to start from, with its settings; --data is its log with the new answers")
-	f.BoolVar(&c.refit, "refit", c.kind.Refits, "fit again in the end, on the validation rows too; --refit=false never learns from them")
+	f.StringVar(&c.Init, "init", "",
+		"`run` whose model to start from, with its settings; --data is its log with the new answers")
+	f.BoolVar(&c.refit, "refit", c.kind.Refits,
+		"fit again in the end, on the validation rows too; --refit=false never learns from them")
 	c.files = f
 	return f
 }
@@ -174,7 +191,8 @@ func (c *call) runFlags() *pflag.FlagSet {
 	f := newFlagSet()
 	c.gpu.Register(f)
 	f.IntVar(&c.Threads, "threads", runtime.GOMAXPROCS(0), "`number` of CPU threads")
-	f.StringVar(&c.memory, "memory", "", "`size` to stay within, such as 4GB; rows that do not fit wait on disk (default: most of what the machine or container has)")
+	f.StringVar(&c.memory, "memory", "", "`size` to stay within, such as 4GB; rows that do not fit wait on disk "+
+		"(default: most of what the machine or container has)")
 	f.StringVar(&c.Directory, "out", "", "run `directory` (default: a new one under runs/)")
 	f.BoolVar(&c.Resume, "resume", false, "go on with the run in --out, with its settings, or start it if there is none")
 	f.BoolVar(&c.Overwrite, "overwrite", false, "replace the run in --out")
@@ -185,6 +203,7 @@ func (c *call) runFlags() *pflag.FlagSet {
 	return f
 }
 
+// check refuses values and combinations of flags that no log could make right.
 func (c *call) check() error {
 	_, err := c.kind.With(c.Settings)
 	switch {

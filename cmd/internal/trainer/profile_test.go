@@ -1,4 +1,4 @@
-package main
+package trainer
 
 import (
 	"flag"
@@ -15,7 +15,7 @@ func BenchmarkCommand(b *testing.B) {
 	}
 	for b.Loop() {
 		args := slices.Concat(flag.Args(), []string{"--out", filepath.Join(b.TempDir(), "run")})
-		if err := run(b.Context(), args, io.Discard, io.Discard); err != nil {
+		if err := Run(b.Context(), args, io.Discard, io.Discard); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -1,4 +1,4 @@
-package main
+package trainer
 
 import (
 	"fmt"
@@ -34,11 +34,13 @@ func (p *progress) show(report train.Progress) {
 		return
 	}
 	if p.bar == nil {
-		p.bar = progressbar.NewOptions(report.EpochRows, progressbar.OptionSetWriter(p.out), progressbar.OptionSetWidth(24),
-			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionThrottle(100*time.Millisecond))
+		p.bar = progressbar.NewOptions(report.EpochRows,
+			progressbar.OptionSetWriter(p.out), progressbar.OptionSetWidth(24), progressbar.OptionSetPredictTime(false),
+			progressbar.OptionSetElapsedTime(false), progressbar.OptionThrottle(100*time.Millisecond))
 	}
 	left := time.Duration(float64(report.EpochRows-report.Rows) / max(report.RowsPerSecond, 1) * float64(time.Second))
-	p.bar.Describe(fmt.Sprintf("epoch %d/%d  %.0f rows/s  %s left", report.Epoch, report.Epochs, report.RowsPerSecond, left.Round(time.Second)))
+	p.bar.Describe(fmt.Sprintf("epoch %d/%d  %.0f rows/s  %s left",
+		report.Epoch, report.Epochs, report.RowsPerSecond, left.Round(time.Second)))
 	_ = p.bar.Set(report.Rows)
 }
 

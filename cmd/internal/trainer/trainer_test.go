@@ -1,4 +1,4 @@
-package main
+package trainer
 
 import (
 	"bytes"
@@ -18,7 +18,7 @@ const asTrain = "MASTERY_TEST_AS_TRAIN"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asTrain) != "" {
-		main()
+		os.Exit(cli.ExitCode(os.Stderr, "train", Run(cli.UntilSignal(), os.Args[1:], os.Stdout, os.Stderr)))
 	}
 	os.Exit(m.Run())
 }
@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 func callTrain(t *testing.T, args ...string) (code int, stdout, stderr string) {
 	t.Helper()
 	var out, messages bytes.Buffer
-	code = cli.ExitCode(&messages, "train", run(t.Context(), args, &out, &messages))
+	code = cli.ExitCode(&messages, "train", Run(t.Context(), args, &out, &messages))
 	return code, out.String(), messages.String()
 }
 
@@ -140,7 +140,7 @@ func TestAModelsHelpStartsWithItsSettingsAndListsEveryFlag(t *testing.T) {
 }
 
 func TestResumeTakesWhatIsNotGivenFromTheRun(t *testing.T) {
-	stored := filepath.Join("..", "..", "internal", "training", "testdata")
+	stored := filepath.Join("..", "..", "..", "internal", "training", "testdata")
 	for _, name := range []string{"mastery-choosing", "gru"} {
 		out := t.TempDir()
 		if err := os.CopyFS(out, os.DirFS(filepath.Join(stored, "unfinished", name))); err != nil {

@@ -1,4 +1,4 @@
-package main
+package trainer
 
 import (
 	"fmt"
@@ -15,7 +15,8 @@ const sampleRows, sampleSeed = 60_000, 1
 func (c *call) read(stderr io.Writer) (log *data.Log, err error) {
 	if len(c.input.Data) == 0 {
 		log = sample(&c.Reading)
-		_, _ = fmt.Fprintf(stderr, "no --data is given, so the log is the built-in sample of simulated students\n%s\n", audit.Short(log))
+		_, _ = fmt.Fprintln(stderr, "no --data is given, so the log is the built-in sample of simulated students")
+		_, _ = fmt.Fprintln(stderr, audit.Short(log))
 		return log, nil
 	}
 	reading := c.Reading
@@ -30,8 +31,10 @@ func (c *call) read(stderr io.Writer) (log *data.Log, err error) {
 func sample(reading *data.Options) *data.Log {
 	log := data.Sample(sampleRows, sampleSeed)
 	log.Hints.OptionalSides = true
-	log.Discrete, reading.Discrete = keepNamed(log.Discrete, reading.Discrete, func(c *data.SetColumn) string { return c.Name })
-	log.Continuous, reading.Continuous = keepNamed(log.Continuous, reading.Continuous, func(c *data.NumberColumn) string { return c.Name })
+	log.Discrete, reading.Discrete = keepNamed(log.Discrete, reading.Discrete,
+		func(c *data.SetColumn) string { return c.Name })
+	log.Continuous, reading.Continuous = keepNamed(log.Continuous, reading.Continuous,
+		func(c *data.NumberColumn) string { return c.Name })
 	return log
 }
 

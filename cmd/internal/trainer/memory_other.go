@@ -1,5 +1,5 @@
 //go:build !linux
 
-package main
+package trainer
 
 func addressSpaceLeft() (left int64, limited bool) { return 0, false }

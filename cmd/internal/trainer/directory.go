@@ -1,4 +1,4 @@
-package main
+package trainer
 
 import (
 	"errors"
@@ -13,24 +13,28 @@ import (
 
 // checkDirectory tries a directory at once, so that a refusal does not wait for a large log. An empty one stays empty.
 func (c *call) checkDirectory() error {
-	if entries, err := os.ReadDir(c.Directory); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
-		directory, err := training.Claim(c.Directory, c.Resume, c.Overwrite)
-		if err != nil {
-			return err
-		}
-		directory.Release()
+	entries, err := os.ReadDir(c.Directory)
+	if len(entries) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist)) {
+		return nil
 	}
+	directory, err := training.Claim(c.Directory, c.Resume, c.Overwrite)
+	if err != nil {
+		return err
+	}
+	directory.Release()
 	return nil
 }
 
 // newDirectory makes a directory under runs/ that no other process has made.
 func newDirectory(model string) (string, error) {
 	stem := filepath.Join("runs", model+time.Now().Format("-20060102-150405"))
-	path, err := stem, os.MkdirAll("runs", 0o777)
-	for attempt := 2; err == nil; attempt++ {
-		if err = os.Mkdir(path, 0o777); err == nil {
+	err := os.MkdirAll("runs", 0o777)
+	for path, attempt := stem, 2; err == nil; attempt++ {
+		err = os.Mkdir(path, 0o777)
+		if err == nil {
 			return path, nil
-		} else if errors.Is(err, fs.ErrExist) {
+		}
+		if errors.Is(err, fs.ErrExist) {
 			path, err = fmt.Sprintf("%s-%d", stem, attempt), nil
 		}
 	}
