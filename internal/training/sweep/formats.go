@@ -132,33 +132,28 @@ func asCSV(s *Summary) string {
 func (s *Summary) sheet() spreadsheet.Table {
 	columns := slices.Concat(spreadsheet.Texts(s.layout.Rows...), spreadsheet.Texts(s.layout.Columns...),
 		spreadsheet.Numbers("trials"), spreadsheet.Texts("complete"))
-	for i, f := range figures {
-		if i == firstFigures {
-			columns = append(columns, spreadsheet.Texts("chosen", "refit")...)
-		}
-		columns = append(columns, spreadsheet.Numbers(f.csvName, f.csvName+"_sd")...)
-	}
+	var markColumns []string
 	for _, f := range figures {
+		columns = append(columns, spreadsheet.Numbers(f.csvName, f.csvName+"_sd")...)
 		if f.isTested() {
-			columns = append(columns, spreadsheet.Texts(f.csvName+"_mark")...)
+			markColumns = append(markColumns, f.csvName+"_mark")
 		}
 	}
+	columns = slices.Concat(columns, spreadsheet.Texts("chosen", "refit"), spreadsheet.Texts(markColumns...))
 	var lines [][]string
 	for _, c := range s.cells {
-		var fields, marks []string
+		var numbers, marks []string
 		complete := !c.partial
-		for i, f := range figures {
-			if i == firstFigures {
-				fields = append(fields, c.chosen(), c.refits())
-			}
+		for _, f := range figures {
 			mean, spread, count := f.over(c)
-			fields, complete = append(fields, number(mean), number(spread)), complete && (count == len(c.results) || i >= firstFigures)
+			numbers = append(numbers, number(mean), number(spread))
+			complete = complete && count == len(c.results)
 			if f.isTested() {
 				marks = append(marks, string(c.marks[f.metric]))
 			}
 		}
 		counts := []string{strconv.Itoa(len(c.results)), strconv.FormatBool(complete)}
-		lines = append(lines, slices.Concat(c.row, c.column, counts, fields, marks))
+		lines = append(lines, slices.Concat(c.row, c.column, counts, numbers, []string{c.chosen(), c.refits()}, marks))
 	}
 	return spreadsheet.Table{Name: "sweep", Columns: columns, Rows: slices.Values(lines)}
 }

@@ -14,7 +14,7 @@ import (
 func finish(t *testing.T, r run, validAUC any, testAUC float64) {
 	t.Helper()
 	write(t, filepath.Join(r.directory, training.MetricsFile),
-		fmt.Sprintf(`{"valid": {"auc": %v}, "test": {"auc": %v, "acc": 0.5, "nll": 0.25}}`, validAUC, testAUC))
+		fmt.Sprintf(`{"valid": {"auc": %v}, "test": {"auc": %v, "acc": 0.5, "nll": 0.25, "rmse": 0.4}}`, validAUC, testAUC))
 }
 
 func expectText(t *testing.T, got string, want ...string) {
@@ -33,7 +33,8 @@ func TestValidationChoosesWithinEachFold(t *testing.T) {
 		finish(t, s.runs[i], scores[0], scores[1])
 	}
 	expectText(t, asCSV(s.Summarise()),
-		"\nfm,3,true,0.800000,0.000000,0.700000,0.100000,0.500000,0.000000,0.250000,0.000000,dim=2 (2); dim=4 (1),false,")
+		"\nfm,3,true,0.800000,0.000000,0.700000,0.100000,0.500000,0.000000,0.250000,0.000000,"+
+			"0.400000,0.000000,0.000000,0.000000,dim=2 (2); dim=4 (1),false,")
 	expectText(t, asText(s.Summarise()), "0.7000 ± 0.1000", "chosen for each fold")
 }
 
@@ -68,6 +69,13 @@ func TestGapsAreMarked(t *testing.T) {
 	expectText(t, asCSV(s.Summarise()), "fm,sample,1,false,0.500000,,0.750000,,")
 }
 
+func TestARunThatLacksAFigureShowsItsOthers(t *testing.T) {
+	s := load(t, "[grid]\nmodel = 'fm'")
+	write(t, filepath.Join(s.runs[0].directory, training.MetricsFile),
+		`{"valid": {"auc": 0.5}, "test": {"auc": 0.75, "acc": 0.5, "nll": 0.25}, "seconds": 2}`)
+	expectText(t, asCSV(s.Summarise()), "\nfm,1,false,0.500000,,0.750000,,0.500000,,0.250000,,,,2.000000,,")
+}
+
 func TestLogsAreToldApartAndTheirNamesStayText(t *testing.T) {
 	s := load(t, "[[log]]\nname = '=1+1'\n[[log]]\nname = \"<b>|a_b\\n\\\\x%\"\n[grid]\nmodel = 'fm'")
 	lines, err := csv.NewReader(strings.NewReader(asCSV(s.Summarise()))).ReadAll()
@@ -94,8 +102,8 @@ func TestEveryFormatMarksTheBestAndWhoLearnedFromMoreRows(t *testing.T) {
 	expectText(t, asText(summary), "0.8000 ± 0.0000 (best)†", "0.7000 ± 0.0000 (tied) ", "0.6000 ± 0.0000  ", "0.2500 ± 0.0000†", "2.5 ± 0.7", "† Fitted again")
 	expectText(t, asMarkdown(summary), "| **0.8000 ± 0.0000**† |", "| _0.7000 ± 0.0000_ |", "Bold: the best")
 	expectText(t, asLaTeX(summary), `\textbf{0.8000 $\pm$ 0.0000}$^\dagger$ &`, `\underline{0.7000 $\pm$ 0.0000} &`)
-	expectText(t, asCSV(summary), ",chosen,refit,test_rmse,test_rmse_sd,seconds,seconds_sd,test_auc_mark,",
-		",true,0.250000,0.000000,0.500000,0.707107,best,,,\n", ",false,0.250000,0.000000,2.500000,0.707107,tied,,,\n")
+	expectText(t, asCSV(summary), ",test_nll_sd,test_rmse,test_rmse_sd,seconds,seconds_sd,chosen,refit,test_auc_mark,",
+		",0.250000,0.000000,0.500000,0.707107,,true,best,,,\n", ",0.250000,0.000000,2.500000,0.707107,,false,tied,,,\n")
 }
 
 func TestRefitAndDatesReachTrain(t *testing.T) {

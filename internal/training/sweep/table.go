@@ -30,9 +30,6 @@ var figures = []figure{
 	{"seconds", "seconds", "seconds", 1, func(r *training.Result) *float64 { return &r.Seconds }},
 }
 
-// firstFigures counts those that every release has recorded, and that stand before the column chosen in CSV.
-const firstFigures = 4
-
 // isTested reports whether the figure scores the test rows.
 func (f figure) isTested() bool { return strings.HasPrefix(f.csvName, "test_") }
 
