@@ -1,6 +1,7 @@
 package gibbs
 
 import (
+	"math"
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
@@ -94,7 +95,7 @@ func (c *chain) sweep(seed uint64) (loss float64) {
 		if block := task - c.fields.Len(); block < 0 {
 			c.drawPrior(task, random.Stream(seed, "prior", task))
 		} else {
-			losses[block], residuals[block] = w.drawLatents(block*blockRows, random.Stream(seed, "latents", block))
+			losses[block], residuals[block] = w.drawLatents(block*blockRows, newNoise(seed, "latents", block))
 		}
 	})
 	c.drawIntercept(floats.Sum(residuals), random.Stream(seed, "intercept", 0))
@@ -147,9 +148,9 @@ func (c *chain) drawRound(r *round, seed uint64) {
 			copy(c.gram(i).Flat(), w.ownGram.Flat())
 			return
 		}
-		generator := random.Stream(seed, "features", int(r.batches[task][0]))
+		noise := newNoise(seed, "features", int(r.batches[task][0]))
 		for _, id := range r.batches[task] {
-			w.drawShort(id, generator)
+			w.drawShort(id, noise)
 		}
 	})
 	for i, column := range r.long {
@@ -157,10 +158,16 @@ func (c *chain) drawRound(r *round, seed uint64) {
 		for piece := column.first + 1; piece < column.end; piece++ {
 			c.kernels.Add(gram.Flat(), gram.Flat(), c.gram(piece).Flat())
 		}
-		c.workers[0].drawFeature(column.feature, gram, c.changes.Row(i), random.Stream(seed, "features", int(column.feature)))
+		c.workers[0].drawFeature(column.feature, gram, c.changes.Row(i), newNoise(seed, "features", int(column.feature)))
 	}
 	c.each(len(r.pieces), func(w *worker, i int) {
 		p := r.pieces[i]
 		w.follow(c.Row(int(r.long[p.column].feature)), p.entries, c.changes.Row(p.column))
 	})
+}
+
+// drawNormal draws from the normal distribution with that precision and the mean weighted/precision.
+func drawNormal(weighted, precision float64, generator *rand.Rand) float64 {
+	variance := 1 / precision
+	return weighted*variance + math.Sqrt(variance)*generator.NormFloat64()
 }

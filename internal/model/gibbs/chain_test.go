@@ -130,10 +130,11 @@ func TestGroupsShareNoRow(t *testing.T) {
 }
 
 func TestTruncatedNormalsHaveTheirMoments(t *testing.T) {
-	generator, draws := rand.New(rand.NewPCG(1, 2)), make([]float64, 100_000)
+	noise, draws := newNoise(1, "", 0), make([]float64, 100_000)
 	for _, bound := range []float64{-9, -5, -0.5, 0, 0.75, 3.5, 6} {
 		for i := range draws {
-			draws[i] = drawAbove(bound, generator)
+			z, _ := noise.below(float32(-bound))
+			draws[i] = float64(-z)
 		}
 		wantMean := distuv.UnitNormal.Prob(bound) / distuv.UnitNormal.CDF(-bound)
 		wantVariance := 1 + bound*wantMean - wantMean*wantMean
@@ -142,19 +143,25 @@ func TestTruncatedNormalsHaveTheirMoments(t *testing.T) {
 			t.Errorf("above %v: mean %v and variance %v, for %v and %v", bound, mean, variance, wantMean, wantVariance)
 		}
 	}
-	if !math.IsNaN(drawAbove(math.NaN(), generator)) {
+	if z, share := noise.below(float32(math.NaN())); !math.IsNaN(float64(z)) || !math.IsNaN(share) {
 		t.Error("NaN does not spread")
 	}
 }
 
-func TestTheTableFollowsTheNormalDistribution(t *testing.T) {
-	generator := rand.New(rand.NewPCG(1, 2))
-	values := []float32{math.Nextafter32(tableFrom, 0), math.Nextafter32(tableTo, 0)}
-	for range 100_000 {
-		values = append(values, 20*generator.Float32()-10)
+func TestTheTablesFollowTheNormalDistribution(t *testing.T) {
+	noise := newNoise(1, "", 0)
+	twin, drawn := *noise, make([]float32, 100_000)
+	noise.normals(drawn)
+	bounds := []float32{math.Nextafter32(-4, 0), math.Nextafter32(reach-1, 0)} // the ends of the table
+	for _, got := range drawn {
+		share := twin.uniform()
+		if want := math.Sqrt2 * math.Erfinv(2*share-1); !near.Equal(float64(got), want, 2e-5) {
+			t.Fatalf("the quantile of %v is %v, and not %v", share, got, want)
+		}
+		bounds = append(bounds, float32(20*share-10))
 	}
-	for _, y := range values {
-		if got := probits().at(y); !near.Equal(got/distuv.UnitNormal.CDF(float64(y)), 1, 5e-5) {
+	for _, y := range bounds {
+		if _, got := noise.below(y); !near.Equal(got/distuv.UnitNormal.CDF(float64(y)), 1, 5e-5) {
 			t.Fatalf("the share under %v is %v", y, got)
 		}
 	}
@@ -179,7 +186,7 @@ func TestAFeatureIsDrawnOneParameterAfterAnother(t *testing.T) {
 			}
 			want[f] /= float64(row[f])
 		}
-		w.drawFeature(0, w.ownGram, w.change, generator)
+		w.drawFeature(0, w.ownGram, w.change, newNoise(1, "", 0))
 		for f := range size {
 			if !near.Equal(float64(w.change[f]), want[f], 1e-4) {
 				t.Fatalf("dim %d: the parameters moved by %v, and not %v", dim, w.change[:size], want)

@@ -2,7 +2,6 @@ package gibbs
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"mastery/internal/base/sparse"
@@ -46,26 +45,28 @@ func newWorker(c *chain) *worker {
 
 // drawLatents rebuilds the state of a block of rows, with a new latent value for each: a normal about
 // the FM's value, whose sign is the outcome. It returns the sums of their losses and residuals.
-func (w *worker) drawLatents(first int, generator *rand.Rand) (loss, residuals float64) {
+func (w *worker) drawLatents(first int, noise *noise) (loss, residuals float64) {
 	state := w.state.Slice(first, min(first+blockRows, w.state.Rows))
 	w.score(w.values[:state.Rows], state, w.rows, first)
-	table, likelihood := probits(), 1.0 // one logarithm serves many rows
+	likelihood := 1.0 // one logarithm serves many rows
 	for i, y := range w.values[:state.Rows] {
 		sign := float32(2*w.labels[first+i] - 1)
+		z, p := noise.below(sign * y)
 		tail := state.Data[i*state.Stride+w.dim:][:2]
-		tail[0], tail[1] = 1, sign*float32(drawAbove(float64(-sign*y), generator))
+		tail[0], tail[1] = 1, -sign*z
 		residuals += float64(tail[1])
-		if likelihood *= table.at(sign*y) + 0x1p-60; likelihood < 1e-250 {
+		likelihood *= p + 0x1p-60
+		if likelihood < 1e-250 {
 			loss, likelihood = loss-math.Log(likelihood), 1
 		}
 	}
 	return loss - math.Log(likelihood), residuals
 }
 
-func (w *worker) drawShort(id int32, generator *rand.Rand) {
+func (w *worker) drawShort(id int32, noise *noise) {
 	entries, parameters := w.columns.Row(int(id)), w.Row(int(id))
 	w.sumGram(parameters, entries)
-	w.drawFeature(id, w.ownGram, w.change, generator)
+	w.drawFeature(id, w.ownGram, w.change, noise)
 	w.follow(parameters, entries, w.change)
 }
 
@@ -88,16 +89,17 @@ func (w *worker) sumGram(parameters []float32, entries []sparse.Entry) {
 
 // drawFeature draws a feature's parameters one after another, each given the rest, and sets change to how
 // they moved. The FM is linear in them, so gram has all that the rows say: the lower half of Hᵀ·H, and then the row residualsᵀ·H.
-func (w *worker) drawFeature(id int32, gram kernel.Matrix, change []float32, generator *rand.Rand) {
+func (w *worker) drawFeature(id int32, gram kernel.Matrix, change []float32, noise *noise) {
 	means, precisions := w.prior(int(w.fieldOf[id]))
 	values, variances := w.Row(int(id))[:len(means)], w.variances[:len(means)]
 	residuals := gram.Row(len(means))[:len(means)]
+	noise.normals(change[:len(values)])
 	// First comes the move that each would make if it were the only one, since those do not wait on each other.
 	for f, old := range values {
 		precision := float32(precisions[f])
 		variances[f] = 1 / (gram.Data[f*gram.Stride+f] + precision)
 		pull := residuals[f] + precision*(float32(means[f])-old)
-		change[f] = pull*variances[f] + float32(math.Sqrt(float64(variances[f])))*float32(generator.NormFloat64())
+		change[f] = pull*variances[f] + float32(math.Sqrt(float64(variances[f])))*change[f]
 	}
 	// Then each allows for those before it. Two rows go together, which halves the loads of change.
 	for f := 1; f < len(values); f += 2 {
