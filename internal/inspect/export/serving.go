@@ -17,16 +17,8 @@ import (
 //go:embed python/*.py
 var python embed.FS
 
-// recipeVersion is the first version whose readers would not misread the recipe.
-func recipeVersion(e *features.Encoder) int {
-	if e.HistoryWindow > 0 {
-		return 3
-	}
-	if e.Live && (e.UsesTime() || e.Easiness != nil) {
-		return 2
-	}
-	return 1
-}
+// recipeVersion rises whenever a reader of the recipe, such as a port of the example, would misread a new one.
+const recipeVersion = 3
 
 // recipe says how to make the graph's inputs. docs/export.md describes each key.
 type recipe struct {
@@ -48,11 +40,13 @@ func asONNX(m *model.Model) (*Export, error) {
 	if err != nil {
 		return nil, err
 	}
+	steps := recipe{recipeVersion, m.Settings.Model, m.Settings.Features, fingerprint, m.Encoder.Recipe()}
 	return &Export{files: []file{
 		{"model.onnx", g.Write},
-		jsonFile("recipe.json", recipe{recipeVersion(m.Encoder), m.Settings.Model, m.Settings.Features, fingerprint, m.Encoder.Recipe()}),
+		jsonFile("recipe.json", steps),
 		jsonFile("vocabularies.json", m.Encoder.Vocabularies()),
-		pythonFile("example.py"), pythonFile("encoder.py"), pythonFile("history.py"), pythonFile("surprises.py"), pythonFile("facts.py"),
+		pythonFile("example.py"), pythonFile("encoder.py"), pythonFile("history.py"),
+		pythonFile("surprises.py"), pythonFile("facts.py"),
 	}}, nil
 }
 

@@ -42,7 +42,7 @@ class Encoder:
         self.item_skills = names["item_skills"]
         self.has_windows = any("window" in field for field in self.recipe["question"])
         self.surprises = Surprises(self.recipe, self.users, self.items, self.skills)
-        self.session = self.surprises.session
+        self.session: float = self.recipe["session"]
         self.window = self.recipe.get("window", 0)
 
     def columns(self, kind: str) -> list[str]:
@@ -51,7 +51,7 @@ class Encoder:
 
     def with_skills(self, question: Question) -> Question:
         source, skills = self.recipe["skill_source"], self.item_skills.get(question.item, [])
-        is_new = self.session and not skills and question.item not in self.items
+        is_new = not skills and question.item not in self.items
         if source == "items":
             skills = [question.item]
         elif question.skills and (source == "rows" or is_new):

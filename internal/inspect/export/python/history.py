@@ -121,15 +121,16 @@ class Student:
         return last if question.time - last <= session else question.time
 
     def advance_clock(self, time: float, session: float) -> None:
+        """Take an answer's time. One before the clock counts as given at it, unless it shows the clock to be wrong."""
         if not self.timed:
-            self.timed, self.first_time, self.last_time, self.prior_time = True, time, time, 0 if session else None
+            self.timed, self.first_time, self.last_time, self.prior_time = True, time, time, 0
         elif time >= self.last_time:
             if time > self.last_time:
-                self.prior_time = self.last_time if 0 < session < time - self.last_time else None
+                self.prior_time = self.last_time if time - self.last_time > session else None
             self.last_time, self.behind = time, 0
         else:
             self.misdated += 1
-            if session and time < self.last_time - session:
+            if time < self.last_time - session:
                 self.behind += 1
                 if self.believed(time, session) != self.last_time or self.behind >= STUBBORN_ANSWERS:
                     self.rewind(time)

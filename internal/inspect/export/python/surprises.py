@@ -72,7 +72,7 @@ class Surprises:
     skills: dict[str, int]
 
     def __post_init__(self) -> None:
-        self.session: float = self.recipe.get("session", 0)
+        self.session: float = self.recipe["session"]
         self.meanings = Meanings(self.recipe.get("facts", {}))
         self.memory = Memory(self.recipe["memory"]) if "memory" in self.recipe else None
 
