@@ -5,7 +5,7 @@ LDFLAGS = -X mastery/internal/base/version.Version=$(VERSION)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/arm64 windows/amd64
 PYTHON ?= python3
 
-.PHONY: test-arm64 build compile test lint lint-go lint-python generate check-generated cross typecheck bench help
+.PHONY: test-race test-arm64 build compile test lint lint-go lint-python generate check-generated cross typecheck bench help
 
 include cuda/cuda.mk
 
@@ -21,6 +21,9 @@ compile:
 
 test: ## Run the tests; those that need a peer such as SciPy are skipped without it
 	go test ./...
+
+test-race: ## Run the tests of concurrent code under the race detector: needs a C compiler
+	scripts/test-race.sh
 
 test-arm64: ## Test the NEON kernels against their plain twins: needs qemu-aarch64
 	CGO_ENABLED=0 GOARCH=arm64 go test -short -exec qemu-aarch64 ./internal/engine/cpu/kernel
