@@ -13,8 +13,8 @@ race() {
 			END { if (!passed) { print "no test passed of " selection; exit 1 } }'
 }
 
-race ./internal/teach/concurrent
-race ./internal/teach/server # and through it the store, on SQLite and PostgreSQL
+race ./internal/tutor
+race ./internal/server # and through it the store, on SQLite and PostgreSQL
 race ./data/...
 race ./internal/engine/cpu Threads
 race ./internal/training Overlapped # saves in the background, as on a GPU

@@ -108,6 +108,6 @@ for path in map(pathlib.Path, sys.argv[1:]):
             assert all(abs(a - b) < 1e-5 for a, b in zip(p, turn["P"], strict=True)), (path.name, seed, number, turn, p)
             model.observe(student, list(zip(questions, turn["Correct"])))
             for key in ["timed", "first_time", "last_time", "behind", "misdated"]:
-                assert getattr(student, key) == turn["Clock"].get(key, 0), (path.name, seed, number, turn, key)
+                assert getattr(student, key) == turn["Clock"][key.title().replace("_", "")], (path.name, seed, number, turn, key)
 `, directories...)
 }

@@ -90,7 +90,7 @@ func TestEveryFormatMarksTheBestAndWhoLearnedFromMoreRows(t *testing.T) {
 	s := load(t, "seeds = [1, 2]\n[grid]\nmodel = ['pfa', 'fm', 'dkt', 'gru']")
 	for i, r := range s.runs[:7] {
 		write(t, filepath.Join(r.directory, training.MetricsFile), fmt.Sprintf(
-			`{"test": {"auc": 0.%d, "rmse": 0.25}, "seconds": %d, "refit_epochs": %d}`, 8-i/2, i, max(2-i, 0)))
+			`{"test": {"auc": 0.%d, "rmse": 0.25}, "seconds": %d, "refit": %v}`, 8-i/2, i, i < 2))
 	}
 	summary := s.Summarise()
 	summary.Rank(func(trials [][]string) (map[string][]Mark, error) {

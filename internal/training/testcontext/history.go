@@ -36,17 +36,6 @@ type Step struct {
 	Joined bool `json:"joined,omitempty"`
 }
 
-// HistoryOf returns the answers of the student with that id, and whether the view has any.
-func HistoryOf(encoder *features.Encoder, view *timeline.View, student string) (History, bool) {
-	for rows := range view.Histories() {
-		if view.Log().User.At(int(rows[0])) == student {
-			history := newHistory(encoder.Bind(view.Log()), view, rows)
-			return history, len(history.Steps) > 0
-		}
-	}
-	return History{}, false
-}
-
 // exampleHistories picks a middling, a weak and a strong student, by their shares of correct answers.
 func exampleHistories(encoder *features.Encoder, view *timeline.View) (histories []History) {
 	type student struct {
