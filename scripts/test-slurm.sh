@@ -73,8 +73,11 @@ expect_resumed() {
 }
 expect_task_resumed() { expect_resumed "${job}_$1" "$(run_of "$1")/train.log" "$(run_of "$1")" unbroken/log/*/"fold$1-seed1"; }
 
+# without_seconds takes out of the table the mean and the spread of the runs' times, which are never the same twice.
+without_seconds() { cut -d , -f 1-13,16-; }
+
 echo "== the sweep, unbroken and without Slurm"
-bin/mastery sweep grid.toml --out unbroken --threads 1 --format csv | tee unbroken.csv
+bin/mastery sweep grid.toml --out unbroken --threads 1 --format csv | without_seconds | tee unbroken.csv
 
 echo "== the sweep as a job array, submitted twice"
 bin/mastery sweep grid.toml --out "$out" --slurm
@@ -107,7 +110,7 @@ sbatch --quiet --partition=urgent --cpus-per-task=3 --wrap=true
 expect_task_resumed 1
 
 echo "== the table is the unbroken one, and nothing is left to submit"
-bin/mastery sweep grid.toml --out "$out" --slurm --format csv | cmp - unbroken.csv
+bin/mastery sweep grid.toml --out "$out" --slurm --format csv | without_seconds | cmp - unbroken.csv
 [[ -z $(find . -name injected) ]] || fail "a name was run as a command"
 
 # The GPU is only declared, so the run is told to use the CPU.

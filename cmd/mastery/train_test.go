@@ -24,7 +24,8 @@ func TestMasteryTrainSaysWhatTrainDoes(t *testing.T) {
 		code := cli.ExitCode(&stderr, "train", trainer.Run(t.Context(), strings.Fields(call), &stdout, &stderr))
 		gotOut, gotErr, gotCode := s.call("train " + call)
 		if gotOut != stdout.String() || gotErr != stderr.String() || gotCode != code {
-			t.Errorf("%s: exit %d with %q and %q, want %d with %q and %q", call, gotCode, gotOut, gotErr, code, &stdout, &stderr)
+			t.Errorf("%s: exit %d with %q and %q, want %d with %q and %q",
+				call, gotCode, gotOut, gotErr, code, &stdout, &stderr)
 		}
 	}
 	if s.output("help train") != s.output("train --help") {

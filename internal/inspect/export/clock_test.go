@@ -76,13 +76,15 @@ func troubledHistory(m *model.Model, random *rand.Rand) (turns []turn) {
 func TestTheExampleKeepsTimeAsTheModelDoes(t *testing.T) {
 	cards := filepath.Join(t.TempDir(), "cards.csv")
 	must(cards, os.WriteFile(cards, []byte(synthetic.Reviews(40, 1)), 0o600))
+	onCards := func(j *trainingtest.Job) { j.Data, j.Reading = cards, data.Options{} }
+	withGaps := func(j *trainingtest.Job) { j.Settings.Features, j.Reading.Continuous = "last", nil }
 	var directories []string
 	for _, v := range []variant{
 		{name: "surprises", model: model.Default},
 		{name: "no-gap", model: model.Default, change: func(j *trainingtest.Job) { j.Settings.NoGap = true }},
-		{name: "cards", model: model.Default, change: func(j *trainingtest.Job) { j.Data, j.Reading = cards, data.Options{} }},
+		{name: "cards", model: model.Default, change: onCards},
 		{name: "time-windows", model: "das3h"},
-		{name: "gaps", model: "fm", change: func(j *trainingtest.Job) { j.Settings.Features, j.Reading.Continuous = "last", nil }},
+		{name: "gaps", model: "fm", change: withGaps},
 	} {
 		m, _ := v.train(t)
 		directory := filepath.Join(t.TempDir(), v.name)
