@@ -11,7 +11,7 @@ import (
 // The longest path that a package is in decides its layer.
 var layers = [][]string{
 	{"internal/base", "internal/migrate"},
-	{"data"},
+	{"data", "internal/migrate/logcopy"},
 	{"internal/features", "internal/engine"},
 	{"nn", "cuda"},
 	{"internal/model", "internal/engine/graphtest", "internal/engine/oracle", "nn/nntest"},

@@ -22,6 +22,7 @@ import (
 type reportFlags struct {
 	asked      askedFlags
 	out, at    string
+	logs       []string
 	students   []string
 	noStudents bool
 }
@@ -44,6 +45,7 @@ func reportCommand() *cobra.Command {
 	command.Flags().StringVar(&flags.out, "out", "report.html", "`file` to write")
 	flags.asked.data.register(command.Flags(), "data", "`file` of answers to use in place of the run's test set")
 	flags.asked.history.register(command.Flags(), "history", "`file` of earlier answers by the students of --data")
+	command.Flags().StringArrayVar(&flags.logs, "log", nil, "`file` that the run was trained, validated or tested on, if it has moved; may be repeated")
 	command.Flags().StringArrayVar(&flags.students, "student", nil, "`id` of a student to show in full, in place of the class; may be repeated")
 	command.Flags().BoolVar(&flags.noStudents, "no-students", false, "leave out every student's id, name and results")
 	command.Flags().StringVar(&flags.at, "at", "", "`time` at which to show mastery: as in a log, now, or days after the last answer as in +7d")
@@ -85,7 +87,7 @@ func (f *reportFlags) run(cmd *cobra.Command, paths []string) error {
 }
 
 func (f *reportFlags) open(cmd *cobra.Command, path string) (*report.Run, error) {
-	run, err := report.Open(path)
+	run, err := report.Open(path, slices.Concat(f.logs, f.asked.data)...)
 	if err != nil {
 		return nil, err
 	}
@@ -93,12 +95,17 @@ func (f *reportFlags) open(cmd *cobra.Command, path string) (*report.Run, error)
 	if run.Model, items, err = withItemTable(cmd, run.Model); err != nil {
 		return nil, err
 	}
-	if f.asked.data != nil {
+	isPlain := f.asked.history == nil && !bool(f.asked.twins) && f.logs == nil
+	if f.asked.data != nil && (!isPlain || !run.TakeOwnLog(f.asked.data.String())) {
 		view, err := f.asked.read(cmd, run.Model)
 		if err != nil {
 			return nil, err
 		}
 		run.Ask(view, f.asked.data.String())
+	}
+	if cause := run.Lost(); cause != nil {
+		_, _ = fmt.Fprintf(cmd.ErrOrStderr(), "the log of %s is not at hand (%v), so the page uses the test rows alone; "+
+			"give it with --log for all the answers\n", path, cause)
 	}
 	run.Names, run.HideStudents = run.Names.With(schema.NamesOf(items)), f.noStudents
 	if f.at != "" {

@@ -1,187 +1,73 @@
 package training
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"mastery/data/schema"
 	"mastery/internal/base/checkpoint"
 	"mastery/internal/features/timeline"
+	"mastery/internal/migrate/logcopy"
 )
 
-const answersKind = "mastery answers"
+const sourcesKind = "mastery sources"
 
-// MostKeptRows is the size of the largest log that a run keeps.
-const MostKeptRows = 2_000_000
-
-// Answers is a run's own copy of its log, from which the report judges items and follows students.
+// Answers is a run's log with its test rows, from which the report judges items and follows students.
 type Answers struct {
 	Names schema.Names
-	// Log is nil if it had over MostKeptRows. A student without test rows has a Pseudonym for an id, and no name.
-	Log *schema.Log
+	// Log is joined and guarded as it was for training. It is nil if it was not found, and Lost then says why.
+	Log  *schema.Log
+	Lost error
+	// IsGiven is set where the files that the caller offered are the log of --data.
+	IsGiven bool
 	// TestRows are those of the run's predictions, and P follows them.
 	TestRows []int32
 	P        []float32
 }
 
-// Pseudonym lets a run recognise an id that it does not show. Whoever can guess the id can too.
-func Pseudonym(student string) string {
-	digest := sha256.Sum256([]byte(student))
-	return "#" + hex.EncodeToString(digest[:8])
-}
-
-// storedAnswers is all of Answers but the columns, which are tensors.
-type storedAnswers struct {
-	Names     schema.Names `json:"names"`
-	Rows      int          `json:"rows"`
-	Anonymous bool         `json:"anonymous"`
-	Students  []string     `json:"students"`
-	Items     []string     `json:"items"`
-	// Sets and Numbers have an element for each of setColumns and numberColumns, which is nil where the log lacks it.
-	Sets     []*storedSets `json:"sets"`
-	Numbers  []*string     `json:"numbers"`
-	Discrete int           `json:"discrete"`
-}
-
-type storedSets struct {
-	Name string    `json:"name"`
-	IDs  []string  `json:"ids"`
-	Sets [][]int32 `json:"sets"`
-}
-
-// fixedSets and fixedNumbers count the columns that come before the side columns.
-const fixedSets, fixedNumbers = 2, 2
-
-func setColumns(log *schema.Log) []*schema.SetColumn {
-	return slices.Concat([]*schema.SetColumn{log.Skills, log.Facts.Note}, log.Discrete, log.Facts.After)
-}
-
-func numberColumns(log *schema.Log) []*schema.NumberColumn {
-	return slices.Concat([]*schema.NumberColumn{log.Facts.Duration, log.Facts.Grade}, log.Continuous)
-}
-
-// A keptColumn moves one column of a log into a file's tensors, and back. An absent column has no tensor.
-type keptColumn struct {
-	store func(checkpoint.Tensors)
-	load  func(t checkpoint.Tensors, rows int) error
-}
-
-func keep[T any](name string, column *[]T) keptColumn {
-	return keptColumn{
-		store: func(t checkpoint.Tensors) {
-			if *column != nil {
-				checkpoint.Share(t, name, checkpoint.Bytes(*column))
-			}
-		},
-		load: func(t checkpoint.Tensors, rows int) error {
-			if _, ok := t[name]; !ok {
-				return nil
-			}
-			*column = make([]T, rows)
-			return checkpoint.Fill(t, name, checkpoint.Bytes(*column))
-		},
+// saveSources records where the run's logs are, and which of their rows it predicted. It names no student but those.
+func (r *run) saveSources(test *timeline.View) error {
+	rows := slices.Sorted(test.Asked())
+	p := make([]float32, len(rows))
+	for i, row := range rows {
+		p[i] = r.probabilities[row]
 	}
-}
-
-func keptColumns(log *schema.Log) []keptColumn {
-	columns := []keptColumn{
-		keep("user", &log.User.Codes), keep("item", &log.Item.Codes), keep("outcome", &log.Outcome), keep("withheld", &log.Withheld),
-		keep("unscored", &log.Unscored), keep("time", &log.Time), keep("rank", &log.Rank), keep("joined", &log.Joined),
-	}
-	for i, column := range setColumns(log) {
-		if column != nil {
-			columns = append(columns, keep(fmt.Sprint("sets.", i), &column.Codes))
-		}
-	}
-	for i, column := range numberColumns(log) {
-		if column != nil {
-			columns = append(columns, keep(fmt.Sprint("numbers.", i), &column.Values))
-		}
-	}
-	return columns
-}
-
-// SaveAnswers writes the Answers of a run. It takes a probability for each row of the test view's log, and the run's item table.
-func SaveAnswers(path string, test *timeline.View, p []float32, items []schema.Item) error {
-	log, tensors := test.Log(), checkpoint.Tensors{}
-	stored := storedAnswers{Names: log.Names.With(schema.NamesOf(items))}
 	isTested := map[string]bool{}
 	for history := range test.Histories() {
-		isTested[log.User.At(int(history[0]))] = true
+		isTested[r.Log.User.At(int(history[0]))] = true
 	}
-	stored.Names.Students = maps.Clone(stored.Names.Students)
-	maps.DeleteFunc(stored.Names.Students, func(id, _ string) bool { return !isTested[id] })
-	if log.Len() <= MostKeptRows {
-		stored.describe(log, isTested)
-		for _, column := range keptColumns(log) {
-			column.store(tensors)
-		}
-		rows := slices.Sorted(test.Asked())
-		testP := make([]float32, len(rows))
-		for i, row := range rows {
-			testP[i] = p[row]
-		}
-		checkpoint.Share(tensors, "test.rows", rows)
-		checkpoint.Share(tensors, "test.p", testP)
-	}
-	text, err := json.Marshal(stored)
+	names := r.Log.Names.With(schema.NamesOf(r.Items))
+	names.Students = maps.Clone(names.Students)
+	maps.DeleteFunc(names.Students, func(id, _ string) bool { return !isTested[id] })
+	text, err := json.Marshal(names)
 	if err != nil {
-		return fmt.Errorf("encoding %s: %w", path, err)
+		return err
 	}
-	checkpoint.Share(tensors, "answers.json", text)
-	return checkpoint.Write(path, answersKind, struct{}{}, tensors)
+	tensors := checkpoint.Tensors{}
+	checkpoint.Share(tensors, "test.rows", rows)
+	checkpoint.Share(tensors, "test.p", p)
+	checkpoint.Share(tensors, "names.json", text)
+	return checkpoint.Write(r.Directory.file(SourcesFile), sourcesKind, sources{r.sources, r.Log.Len()}, tensors)
 }
 
-func (s *storedAnswers) describe(log *schema.Log, isTested map[string]bool) {
-	s.Rows, s.Anonymous, s.Items, s.Discrete = log.Len(), log.Anonymous, log.Item.IDs.Names(), len(log.Discrete)
-	for _, id := range log.User.IDs.Names() {
-		if !isTested[id] {
-			id = Pseudonym(id)
-		}
-		s.Students = append(s.Students, id)
-	}
-	for _, column := range setColumns(log) {
-		if s.Sets = append(s.Sets, nil); column != nil {
-			s.Sets[len(s.Sets)-1] = &storedSets{column.Name, column.IDs.Names(), column.Sets}
-		}
-	}
-	for _, column := range numberColumns(log) {
-		if s.Numbers = append(s.Numbers, nil); column != nil {
-			s.Numbers[len(s.Numbers)-1] = &column.Name
-		}
-	}
-}
-
-// LoadAnswers is the reverse of SaveAnswers. The error wraps fs.ErrNotExist if there is no file.
-func LoadAnswers(path string) (*Answers, error) {
-	tensors, err := checkpoint.Read(path, answersKind, &struct{}{})
-	if err != nil {
+// LoadAnswers reads the log of the run in a directory again, from the offered files or from where training read it.
+// The result may be nil. The error wraps fs.ErrNotExist if the run has no record of its log.
+func LoadAnswers(directory string, result *Result, offered []string) (*Answers, error) {
+	var recorded sources
+	tensors, err := checkpoint.Read(filepath.Join(directory, SourcesFile), sourcesKind, &recorded)
+	if errors.Is(err, fs.ErrNotExist) {
+		return copiedAnswers(directory)
+	} else if err != nil {
 		return nil, err
 	}
-	answers, err := decodeAnswers(tensors)
-	if err != nil {
-		return nil, fmt.Errorf("%s is damaged (%w); remove it, and the report does without", path, err)
-	}
-	return answers, nil
-}
-
-func decodeAnswers(tensors checkpoint.Tensors) (a *Answers, err error) {
-	var stored storedAnswers
-	if err := json.Unmarshal(tensors["answers.json"].Data(), &stored); err != nil {
+	a := &Answers{}
+	if err := json.Unmarshal(tensors["names.json"].Data(), &a.Names); err != nil {
 		return nil, err
-	}
-	if a = (&Answers{Names: stored.Names}); stored.Rows == 0 {
-		return a, nil
-	}
-	a.Log = stored.emptyLog()
-	for _, column := range keptColumns(a.Log) {
-		if err := column.load(tensors, stored.Rows); err != nil {
-			return nil, err
-		}
 	}
 	if a.TestRows, err = checkpoint.Get[int32](tensors, "test.rows"); err != nil {
 		return nil, err
@@ -189,27 +75,23 @@ func decodeAnswers(tensors checkpoint.Tensors) (a *Answers, err error) {
 	if a.P, err = checkpoint.Get[float32](tensors, "test.p"); err != nil {
 		return nil, err
 	}
-	return a, checkColumns(a.Log)
+	if result == nil {
+		a.Lost = fmt.Errorf("the run has no %s", MetricsFile)
+		return a, nil
+	}
+	a.Log, a.IsGiven, a.Lost = recorded.cut(result.Identity, offered)
+	if a.Log != nil {
+		a.Names = a.Log.Names.With(a.Names)
+	}
+	return a, nil
 }
 
-// emptyLog has the ids of each column, and no rows.
-func (s *storedAnswers) emptyLog() *schema.Log {
-	log := &schema.Log{Anonymous: s.Anonymous, Names: s.Names}
-	log.User.IDs, log.Item.IDs = schema.VocabularyOf(s.Students), schema.VocabularyOf(s.Items)
-	sets, numbers := make([]*schema.SetColumn, len(s.Sets)), make([]*schema.NumberColumn, len(s.Numbers))
-	for i, column := range s.Sets {
-		if column != nil {
-			sets[i] = &schema.SetColumn{Name: column.Name, IDs: schema.VocabularyOf(column.IDs), Sets: column.Sets}
-		}
+func copiedAnswers(directory string) (*Answers, error) {
+	c, err := logcopy.Load(directory)
+	if err != nil {
+		return nil, err
 	}
-	for i, name := range s.Numbers {
-		if name != nil {
-			numbers[i] = &schema.NumberColumn{Name: *name}
-		}
-	}
-	log.Skills, log.Facts.Note, log.Discrete, log.Facts.After = sets[0], sets[1], sets[fixedSets:][:s.Discrete], sets[fixedSets+s.Discrete:]
-	log.Facts.Duration, log.Facts.Grade, log.Continuous = numbers[0], numbers[1], numbers[fixedNumbers:]
-	return log
+	return &Answers{Names: c.Names, Log: c.Log, TestRows: c.TestRows, P: c.P}, nil
 }
 
 // LearnedFrom reports whether a log is the very one that was given for training or validation.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"mastery/internal/migrate/logcopy"
 	"mastery/internal/model"
 	"mastery/internal/training/dataset"
 )
@@ -22,7 +23,7 @@ const (
 	HistoryFile     = "history.jsonl"
 	PredictionsFile = "predictions.csv"
 	ContextFile     = "context.safetensors"
-	AnswersFile     = "answers.safetensors"
+	SourcesFile     = "sources.safetensors"
 	LedgerFile      = "ledger.safetensors"
 	// InitPredictionsFile has the predictions of the model of --init.
 	InitPredictionsFile = "init-predictions.csv"
@@ -30,7 +31,10 @@ const (
 )
 
 // runFiles is in the order in which to remove them, so that what is left never looks finished.
-var runFiles = []string{MetricsFile, PredictionsFile, InitPredictionsFile, LedgerFile, AnswersFile, ContextFile, HistoryFile, model.FileName, StateFile}
+var runFiles = []string{
+	MetricsFile, PredictionsFile, InitPredictionsFile, LedgerFile, SourcesFile, logcopy.FileName, ContextFile,
+	HistoryFile, model.FileName, StateFile,
+}
 
 // Directory is where a run is kept, which one process uses at a time.
 type Directory struct {

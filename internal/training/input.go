@@ -33,6 +33,8 @@ type Joined struct {
 
 	// fingerprints has a hash of what was read through each flag.
 	fingerprints map[string]string
+	// sources says where each log came from, by its flag.
+	sources map[string]source
 }
 
 // join makes one log of several, and keeps no reference to those that it copies.
@@ -40,7 +42,7 @@ func join(logs Logs) (j *Joined, err error) {
 	if logs.Data == nil {
 		return nil, errors.New("there is no log to train on")
 	}
-	j = &Joined{QMatrix: logs.QMatrix, Init: logs.Init, fingerprints: map[string]string{}}
+	j = &Joined{QMatrix: logs.QMatrix, Init: logs.Init, fingerprints: map[string]string{}, sources: map[string]source{}}
 	var given []*schema.Log
 	for _, part := range []struct {
 		flag string
@@ -54,6 +56,7 @@ func join(logs Logs) (j *Joined, err error) {
 			return nil, fmt.Errorf("the log for %s: %w", part.flag, err)
 		}
 		given, *part.rows, j.fingerprints[part.flag] = append(given, part.log), part.log.Len(), fingerprint(part.log)
+		j.sources[part.flag] = sourceOf(part.log)
 	}
 	if logs.QMatrix != nil {
 		j.fingerprints["qmatrix"] = fingerprintQMatrix(logs.QMatrix)

@@ -99,7 +99,7 @@ func (r *run) savePredictions(m *model.Model, test *timeline.View) error {
 	}); err != nil {
 		return err
 	}
-	if err := SaveAnswers(r.Directory.file(AnswersFile), test, r.probabilities, r.Items); err != nil {
+	if err := r.saveSources(test); err != nil {
 		return err
 	}
 	if err := r.saveLedger(m); err != nil {

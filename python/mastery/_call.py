@@ -15,7 +15,7 @@ from typing import Any
 from ._errors import UsageError, warn
 from ._program import Listener, execute
 
-LOG_FLAGS = ("data", "history", "valid", "test")
+LOG_FLAGS = ("data", "history", "valid", "test", "log")
 
 
 def ignore(line: str) -> None:

@@ -46,6 +46,9 @@ def train(
     if not directories:
         raise UsageError('nothing was trained; for the help, print mastery.command("train", help=True)')
     run = Run(directories[-1])
+    logs = [log for given in (data, flags.get("valid"), flags.get("test")) for log in listed(given)]
+    if any(map(is_frame, logs)):
+        run._logs = [log if is_frame(log) else Path(log).absolute() for log in logs]
     if is_frame(first := listed(data)[0]):
         from ._tables import Style
 
@@ -72,6 +75,8 @@ class Run:
         #: The model's settings, by the keywords of train.
         self.settings: dict[str, Any] = description["settings"]
         self._reading: dict[str, Any] = description["reading"]
+        #: The logs of training where any was a frame, which the report cannot find on disk.
+        self._logs: list[Any] = []
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -142,6 +147,10 @@ class Run:
 
     def report(self, *others: Run | File, out: File | None = None, **flags: object) -> Report:
         """Return the page that explains this run and compares it with any others. out also writes it."""
+        runs = [run for run in (self, *others) if isinstance(run, Run)]
+        logs = {tuple(map(id, run._logs)): run._logs for run in runs}  # runs on the same frames pass them once
+        if "data" not in flags:
+            flags.setdefault("log", [log for own in logs.values() for log in own] or None)
         with self._call(flags) as call:
             page = Path(out or call.folder / "report.html")
             call.run("report", *(str(Path(run).absolute()) for run in (self, *others)), f"--out={page}")

@@ -127,6 +127,8 @@ def test_a_report_displays_and_is_saved(run):
     framed = html.unescape(report._repr_html_().split('srcdoc="')[1].split('"')[0])
     assert framed.replace('<base href="about:srcdoc">', "") == report.html != framed
     assert "das3h" in report.html
+    assert "test answers alone" not in report.html
+    assert "test answers alone" in mastery.load(run.path).report().html
 
 
 def test_a_schedule_has_each_practised_skill(run, answers):

@@ -22,6 +22,7 @@ func ReadAll(paths []string, o schema.Options) (*schema.Log, error) {
 		return nil, err
 	}
 	b := build.New(sourceOf(paths), o)
+	b.Log.Paths = slices.Clone(paths)
 	b.SeveralPaths = len(paths) > 1
 	opening := table.Options{Encoding: o.Encoding, Sheet: o.Sheet, Progress: o.Progress, Choose: chooseMembers}
 	for i, path := range paths {

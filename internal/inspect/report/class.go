@@ -133,11 +133,12 @@ func ignoresOutcomes(m *model.Model) bool {
 }
 
 func classScope(r *Run, students int, moment float64) string {
-	scope := fmt.Sprintf("The %s of %s", usertext.Count(students, "student"), r.source)
+	source := cmp.Or(r.classSource, r.source)
+	scope := fmt.Sprintf("The %s of %s", usertext.Count(students, "student"), source)
 	if r.chosen != nil {
 		scope = fmt.Sprintf("The %s named with --student", usertext.Count(students, "student"))
 	} else if students < len(r.students) {
-		scope = fmt.Sprintf("%s of the %s of %s (those who answered last)", count(students), usertext.Count(len(r.students), "student"), r.source)
+		scope = fmt.Sprintf("%s of the %s of %s (those who answered last)", count(students), usertext.Count(len(r.students), "student"), source)
 	}
 	switch {
 	case math.IsNaN(moment) || r.log.Time == nil:
@@ -152,7 +153,7 @@ func classScope(r *Run, students int, moment float64) string {
 	if r.log.Time != nil && r.Model.Encoder.UsesTime() {
 		scope += " The time since they last practised a skill counts too."
 	}
-	if r.heldOut && r.chosen == nil {
+	if r.heldOut && r.chosen == nil && r.classSource == "" {
 		scope += " For your own class, give its answers with --data."
 	}
 	return scope

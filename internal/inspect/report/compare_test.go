@@ -41,7 +41,7 @@ func TestRunsKnowTheirTrainingLog(t *testing.T) {
 	contains(t, compareOn(strings.NewReplacer("other q", "q", "other k", "k").Replace(others)), "The best is")
 
 	for _, directory := range directories {
-		check(t, os.Remove(filepath.Join(directory, training.AnswersFile)))
+		check(t, os.Remove(filepath.Join(directory, training.SourcesFile)))
 	}
 	contains(t, compareOn(whole), "There is no winner.")
 	contains(t, compareOn(part), "If they were, this comparison is void.")

@@ -6,7 +6,7 @@ import (
 	"mastery/data"
 	"mastery/data/schema"
 	"mastery/internal/features/timeline"
-	"mastery/internal/training"
+	"mastery/internal/migrate/logcopy"
 	"mastery/internal/training/guard"
 )
 
@@ -52,7 +52,7 @@ func asKept(log, kept *data.Log) data.Vocabulary {
 	ids := slices.Clone(log.User.IDs.Names())
 	for i, id := range ids {
 		if !isShown[id] {
-			ids[i] = training.Pseudonym(id)
+			ids[i] = logcopy.Pseudonym(id)
 		}
 	}
 	return schema.VocabularyOf(ids)

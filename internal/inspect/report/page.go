@@ -187,8 +187,8 @@ func (r *Run) notes() (notes []string) {
 		notes = append(notes, "The run has lost its record of the test answers' context. The learning curves and the cold start count the test answers alone.")
 	}
 	if r.partial {
-		notes = append(notes, "This run keeps no copy of its log, so students and odd items are judged on the test answers alone, "+
-			"without times. Give the log with --data to judge them on all of it.")
+		notes = append(notes, "The run's log was not found as it was in training, so students and odd items are judged "+
+			"on the test answers alone, without times. Give the log with --data to judge them on all of it.")
 	}
 	return notes
 }

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"mastery/internal/base/near"
+	"mastery/internal/migrate/logcopy"
 	"mastery/internal/model"
 	"mastery/internal/training"
 	"mastery/internal/training/split"
@@ -150,7 +151,7 @@ func TestPartsOfARunSuffice(t *testing.T) {
 		t.Error("the model file in its run gives another page than the run")
 	}
 	for _, step := range [][2]string{
-		{training.ContextFile, "count the test answers alone"}, {training.AnswersFile, "in the order of their file"}, {training.MetricsFile, "(ROC)"},
+		{training.ContextFile, "count the test answers alone"}, {training.SourcesFile, "in the order of their file"}, {training.MetricsFile, "(ROC)"},
 		{training.PredictionsFile, "Log loss during training"}, {training.HistoryFile, "without test predictions"},
 	} {
 		check(t, os.Remove(filepath.Join(directory, step[0])))
@@ -176,7 +177,7 @@ func TestTinyAndOneSidedLogs(t *testing.T) {
 
 func TestDamagedPredictionsAreNamed(t *testing.T) {
 	directory := train(t, "irt", smallClass.write(t))
-	check(t, os.Remove(filepath.Join(directory, training.AnswersFile)))
+	check(t, os.Remove(filepath.Join(directory, training.SourcesFile)))
 	for rows, want := range map[string]string{
 		"a,q,1,0.5\nb,q,1,NaN\n": "line 3", "a,q,yes,0.5\n": "line 2", "a,q,1\n": "line 2", "a,q,1,0.5\n": "does not fit",
 	} {
@@ -252,7 +253,7 @@ func TestSortedPredictionsChangeNothingOrAreRefused(t *testing.T) {
 	if sortBy(3); render(t, directory) != before {
 		t.Error("sorting predictions.csv changed the page")
 	}
-	check(t, os.Remove(filepath.Join(directory, training.AnswersFile)))
+	check(t, os.Remove(filepath.Join(directory, training.SourcesFile)))
 	for column := 1; column <= 3; column++ {
 		sortBy(column)
 		if _, err := Open(directory); err == nil || !strings.Contains(err.Error(), "not in the order") {
@@ -260,7 +261,7 @@ func TestSortedPredictionsChangeNothingOrAreRefused(t *testing.T) {
 		}
 	}
 	check(t, os.WriteFile(path, written, 0o600))
-	contains(t, render(t, directory), "keeps no copy of its log")
+	contains(t, render(t, directory), "log was not found")
 }
 
 func TestStoredRunsHaveAReport(t *testing.T) {
@@ -270,6 +271,34 @@ func TestStoredRunsHaveAReport(t *testing.T) {
 	}
 	for _, path := range stored {
 		contains(t, render(t, filepath.Dir(path)), "(ROC)", "Who needs help on what")
+	}
+	for _, path := range must(filepath.Glob("../../migrate/testdata/version2/runs/*/" + logcopy.FileName)) {
+		run := must(Open(filepath.Dir(path)))
+		if rows := run.result.Rows; run.partial || run.log.Len() < rows.Train+rows.Valid+rows.Test {
+			t.Errorf("%s is not read whole", path)
+		}
+	}
+}
+
+func TestTheLogIsReadAgainOnlyIfItIsTheSame(t *testing.T) {
+	log := cohort{students: 50, items: 9, answers: 18, isNamed: true}.write(t)
+	directory, text := train(t, "pfa", log), must(os.ReadFile(log))
+	whole, run := render(t, directory), must(Open(directory))
+	for _, file := range must(filepath.Glob(filepath.Join(directory, "*"))) {
+		named := distinct(regexp.MustCompile(`Pupil \d+`).FindAllString(string(must(os.ReadFile(file))), -1))
+		if len(named) > len(run.students) || run.log.User.IDs.Len() != 50 {
+			t.Errorf("%s names %d students, and %d were tested", file, len(named), len(run.students))
+		}
+	}
+	moved := filepath.Join(t.TempDir(), "moved.csv")
+	check(t, os.Rename(log, moved))
+	contains(t, render(t, directory), "log was not found")
+	check(t, os.WriteFile(log, bytes.Replace(text, []byte(",1,Pupil"), []byte(",0,Pupil"), 1), 0o600))
+	if cause := must(Open(directory)).Lost(); cause == nil || !strings.Contains(cause.Error(), "has changed") {
+		t.Errorf("with one outcome changed, the log is lost for the cause %v", cause)
+	}
+	if renderRuns(t, must(Open(directory, log, moved))) != whole {
+		t.Error("the moved log gives another page")
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"mastery/data/schema"
 	"mastery/internal/features/timeline"
 	"mastery/internal/inspect/breakdown"
+	"mastery/internal/migrate/logcopy"
 	"mastery/internal/model"
 	"mastery/internal/training"
 	"mastery/internal/training/testcontext"
@@ -40,6 +41,8 @@ type Run struct {
 	answers *breakdown.Answers
 	context *testcontext.Context
 	source  string
+	// classSource, if set, says where the students are from, in place of source.
+	classSource string
 	// log has all the answers at hand, and students the codes of those who were asked.
 	log      *data.Log
 	students []int32
@@ -53,7 +56,8 @@ type Run struct {
 }
 
 // Open reads a run directory, finished or not, or a model file. A model file in its run stands for the run.
-func Open(path string) (*Run, error) {
+// The run's log is looked for among the offered files, and then where training read it.
+func Open(path string, offered ...string) (*Run, error) {
 	m, err := model.Load(path)
 	if err != nil {
 		return nil, err
@@ -71,7 +75,7 @@ func Open(path string) (*Run, error) {
 	if r.epochs, err = training.ReadHistory(path); unlessAbsent(err) != nil {
 		return nil, err
 	}
-	if r.kept, err = training.LoadAnswers(filepath.Join(path, training.AnswersFile)); unlessAbsent(err) != nil {
+	if r.kept, err = training.LoadAnswers(path, r.result, offered); unlessAbsent(err) != nil {
 		return nil, err
 	} else if r.kept != nil {
 		r.Names = r.kept.Names
@@ -88,7 +92,25 @@ func unlessAbsent(err error) error {
 
 func (r *Run) keepsLog() bool { return r.kept != nil && r.kept.Log != nil }
 
-// testPredictions prefers the run's own copy to predictions.csv, which a spreadsheet may have changed.
+// Lost returns why the page has to do with the test rows alone, or nil.
+func (r *Run) Lost() error {
+	if !r.partial || r.kept == nil {
+		return nil
+	}
+	return r.kept.Lost
+}
+
+// TakeOwnLog reports whether the offered files are the log that the run cut its test rows from. If so, those rows are
+// still the ones scored, and the class becomes all the students of the named file.
+func (r *Run) TakeOwnLog(file string) bool {
+	if !r.keepsLog() || !r.kept.IsGiven || len(r.kept.TestRows) == 0 || r.result.Fingerprints["test"] != "" {
+		return false
+	}
+	r.classSource, r.students = filepath.Base(file), distinct(r.log.User.Codes)
+	return true
+}
+
+// testPredictions prefers the run's log to predictions.csv, which a spreadsheet may have changed.
 func (r *Run) testPredictions() (*data.Log, []float32, error) {
 	if r.keepsLog() {
 		return r.kept.Log.Select(r.kept.TestRows), r.kept.P, nil
@@ -171,7 +193,7 @@ func (r *Run) find(id string) (code int32, ok bool) {
 	}
 	i := slices.Index(ids, id)
 	if i < 0 && r.heldOut {
-		if i = slices.Index(ids, training.Pseudonym(id)); i >= 0 {
+		if i = slices.Index(ids, logcopy.Pseudonym(id)); i >= 0 {
 			r.log.User.IDs = schema.VocabularyOf(slices.Concat(ids[:i], []string{id}, ids[i+1:]))
 		}
 	}
