@@ -29,14 +29,14 @@ func compareCommand() *cobra.Command {
 			if err := printResult(cmd, result, asJSON); err != nil {
 				return err
 			}
-			if unbeaten := result.Unbeaten(); requireBetter && unbeaten != nil {
-				return cli.Unmet{Requirement: fmt.Sprintf("%s is not better beyond noise than %s", paths[0], strings.Join(unbeaten, ", "))}
+			if shortfalls := result.Shortfalls(); requireBetter && shortfalls != nil {
+				return cli.Unmet{Requirement: strings.Join(shortfalls, "; ")}
 			}
 			return nil
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print the figures as JSON")
-	command.Flags().BoolVar(&requireBetter, "require-better", false, "exit with 3 unless A beats each of the others beyond noise")
+	command.Flags().BoolVar(&requireBetter, "require-better", false, "exit with 3 unless A beats each other's AUC beyond noise, with a log loss no higher")
 	return command
 }
 

@@ -207,12 +207,17 @@ func negated(interval *metrics.Interval) *metrics.Interval {
 	return &metrics.Interval{0 - interval[1], 0 - interval[0]}
 }
 
-// Unbeaten names the models whose AUC the first does not beat beyond noise.
-func (r *Result) Unbeaten() (names []string) {
-	for _, p := range r.Pairs[:len(r.Models)-1] {
-		if !p.Significant || *p.AUCDifference < 0 {
-			names = append(names, p.B)
+// Shortfalls says how the first model fails to beat each other one: by an AUC that is not higher beyond noise, or by
+// a higher log loss. It is nil if the first beats them all.
+func (r *Result) Shortfalls() (reasons []string) {
+	for i, p := range r.Pairs[:len(r.Models)-1] {
+		switch {
+		case !p.Significant || *p.AUCDifference < 0:
+			reasons = append(reasons, fmt.Sprintf("%s is not better beyond noise than %s", p.A, p.B))
+		case p.LogLossDifference > 0:
+			reasons = append(reasons, fmt.Sprintf("%s is not better than %s, since its log loss is higher: %.4f against %.4f",
+				p.A, p.B, r.Models[0].LogLoss, r.Models[i+1].LogLoss))
 		}
 	}
-	return names
+	return reasons
 }

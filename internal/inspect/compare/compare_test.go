@@ -61,8 +61,23 @@ func TestTheBestAndItsEquals(t *testing.T) {
 	if p := r.Pair(2, 0); p.A != "C" || p.B != "A" || *p.AUCDifference != *r.Models[2].AUC-*r.Models[0].AUC || p.Interval[0] <= 0 {
 		t.Errorf("got %+v", p)
 	}
-	if got := r.Unbeaten(); !slices.Equal(got, []string{"B", "C"}) {
-		t.Errorf("A does not beat %v", got)
+	if got := r.Shortfalls(); len(got) != 2 || !strings.HasSuffix(got[0], "than B") || !strings.HasSuffix(got[1], "than C") {
+		t.Errorf("A falls short in %q", got)
+	}
+}
+
+// Raising p to a power keeps the order of the answers, and so the AUC.
+func TestABetterOrderWithWorseProbabilitiesIsNotBetter(t *testing.T) {
+	sets := predictions(1, 150, 0, 3)
+	if got := mustCompare(t, sets).Shortfalls(); got != nil {
+		t.Fatalf("the true probabilities fall short in %q", got)
+	}
+	for i, answer := range sets[0].Answers {
+		sets[0].Answers[i].P = float32(math.Pow(float64(answer.P), 8))
+	}
+	r := mustCompare(t, sets)
+	if got := r.Shortfalls(); !r.Pairs[0].Significant || len(got) != 1 || !strings.Contains(got[0], "log loss") {
+		t.Errorf("A falls short in %q, with\n%s", got, r)
 	}
 }
 
@@ -130,7 +145,7 @@ func TestDifferentAnswersAreRefused(t *testing.T) {
 
 func TestFewStudentsProveNothing(t *testing.T) {
 	r := mustCompare(t, predictions(5, 4, 0, 9))
-	if r.Pairs[0].Interval != nil || r.Unbeaten() == nil || !strings.Contains(r.String(), "at least 5 students") {
+	if r.Pairs[0].Interval != nil || r.Shortfalls() == nil || !strings.Contains(r.String(), "at least 5 students") {
 		t.Errorf("got %s", r)
 	}
 }
