@@ -13,10 +13,7 @@ const Absent = -1
 // Inherit prepares a newly fitted encoder for the weights of an earlier one, whose scalings and clusters it takes.
 // Sources[input][feature] is the same feature's number there, or Absent. An error says why the weights would not fit.
 func (e *Encoder) Inherit(earlier *Encoder) (sources [][]int32, err error) {
-	if was, is := earlier.outline(), e.outline(); was != is {
-		return nil, fmt.Errorf("it reads %s, and this log gives %s; give the same columns and reading flags", was, is)
-	}
-	if err := e.checkCatalogue(earlier); err != nil {
+	if err := e.CheckFollows(earlier); err != nil {
 		return nil, err
 	}
 	for i := range e.Fields {
@@ -35,6 +32,14 @@ func (e *Encoder) Inherit(earlier *Encoder) (sources [][]int32, err error) {
 		sources = append(sources, places)
 	}
 	return sources, nil
+}
+
+// CheckFollows returns an error unless the encoder reads the same columns and the same course as an earlier one.
+func (e *Encoder) CheckFollows(earlier *Encoder) error {
+	if was, is := earlier.outline(), e.outline(); was != is {
+		return fmt.Errorf("it reads %s, and this log gives %s; give the same columns and reading flags", was, is)
+	}
+	return e.checkCatalogue(earlier)
 }
 
 // outline names all that an encoder reads, whatever its vocabularies.

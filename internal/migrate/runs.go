@@ -16,18 +16,23 @@ import (
 const Unrecorded = "unrecorded"
 
 // Model returns the upgrade of the model file at a path. Version 1 kept the chosen number of epochs in the run's
-// metrics.json alone, so a file that has left its run does without.
+// metrics.json alone, and version 2 the rows that they were chosen on. A file that has left its run does without.
 func Model(path string) checkpoint.Upgrade {
 	return func(description map[string]any) {
-		if description["epochs"] != nil || filepath.Base(path) != "model.safetensors" {
-			return
-		}
 		var result struct {
 			BestEpoch int `json:"best_epoch"`
+			Rows      struct{ Train, Valid int }
+			Init      any
 		}
 		text, _ := os.ReadFile(filepath.Join(filepath.Dir(path), "metrics.json"))
-		if json.Unmarshal(text, &result) == nil {
+		if filepath.Base(path) != "model.safetensors" || json.Unmarshal(text, &result) != nil {
+			return
+		}
+		if description["epochs"] == nil {
 			description["epochs"] = result.BestEpoch
+		}
+		if result.Rows.Valid > 0 && result.Init == nil {
+			description["chosen_on"] = result.Rows.Train + result.Rows.Valid
 		}
 	}
 }

@@ -18,6 +18,8 @@ type Description struct {
 	BurnIn  int            `json:"burn_in"`
 	// Epochs is the number that validation chose for a network, or for the first of those that it continues.
 	Epochs int `json:"epochs,omitempty"`
+	// ChosenOn counts the training and validation rows of the run that chose Epochs. It is 0 if validation had no say.
+	ChosenOn int `json:"chosen_on,omitempty"`
 }
 
 // Model is a fitted model. It is safe for concurrent use.

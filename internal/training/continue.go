@@ -38,8 +38,26 @@ func effort(chosen, most int, newShare float64) (epochs int, kept float32) {
 type Continued struct {
 	// NewRows counts the rows of the fit that it had not learned from. It is 0 if that is not known.
 	NewRows int `json:"new_rows"`
+	// Afresh is set where the run did not start from its weights, since its epochs were no guide.
+	Afresh bool `json:"afresh,omitempty"`
 	// Test scores it on this run's test rows.
 	Test metrics.Scores `json:"test"`
+}
+
+// decideStart lets a run with --init carry on from that model, unless its choices are no guide. The run then trains as
+// a fresh one does, and takes only the settings and the held-out rows from it.
+func (r *run) decideStart() error {
+	rows := r.rows()
+	reason := r.Init.outgrown(rows.Train+rows.Valid, r.Settings.Epochs)
+	if reason == "" {
+		r.carriesOn = true
+		return nil
+	}
+	r.say("%s is not continued, since %s: this run starts afresh, and keeps its settings and its test rows", r.Init.path, reason)
+	if r.ValidRows > 0 || r.holdout.Fold != split.NoFold {
+		return nil // the user has chosen the validation rows
+	}
+	return r.Parts.RecutValidation()
 }
 
 // carryOn is the one fit of a run with --init. It chooses nothing, since few rows are left that could judge it fairly.
@@ -92,7 +110,11 @@ func (r *run) newRows(f *fit) (count int) {
 // scoreContinued scores the validation rows if the fit left them out, and the earlier model on the test rows.
 func (r *run) scoreContinued(m *model.Model, test *timeline.View) (*Continued, error) {
 	f, p := r.last, make([]float32, r.Log.Len())
-	if r.BestScores = (metrics.Scores{Undefined: unjudged}); f.parts&timeline.Validation == 0 {
+	switch {
+	case !r.carriesOn:
+	case f.parts&timeline.Validation != 0:
+		r.BestScores = metrics.Scores{Undefined: unjudged}
+	default:
 		validation := r.Parts.View(timeline.Validation, f.parts)
 		m.PredictView(validation, f.room.threads, p)
 		r.BestScores = metrics.Of(validation, p)
@@ -104,7 +126,7 @@ func (r *run) scoreContinued(m *model.Model, test *timeline.View) (*Continued, e
 		}
 		earlier.PredictView(test, f.room.threads, p)
 	}
-	continued := &Continued{r.newRows(f), r.testScores(test, p)}
+	continued := &Continued{r.newRows(f), !r.carriesOn, r.testScores(test, p)}
 	if r.Directory == nil || continued.Test.Rows == 0 {
 		return continued, nil
 	}

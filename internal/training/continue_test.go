@@ -182,6 +182,31 @@ func TestAContinuedRunResumes(t *testing.T) {
 	}
 }
 
+// Under --split none, a run that starts afresh has the very rows of a fresh one, and so must end with its scores.
+func TestEpochsThatWereNotChosenAreNotHandedDown(t *testing.T) {
+	fit := func(students int, options training.Options) *training.Result {
+		log, err := data.Read(course(t, students, 24, false), data.Options{})
+		options.Model, options.Threads, options.Holdout = "fm", 1, split.Options{Kind: split.None, Fold: split.NoFold}
+		trained, err := training.Fit(t.Context(), training.Logs{Data: must(t, log, err)}, options)
+		return must(t, trained, err).Result
+	}
+	fresh := fit(40, training.Options{})
+	for name, first := range map[string]struct {
+		students int
+		settings map[string]any
+	}{"no validation": {2, nil}, "one epoch": {36, map[string]any{"epochs": 1}}, "outgrown": {20, nil}} {
+		earlier, next := t.TempDir(), t.TempDir()
+		fit(first.students, training.Options{Directory: earlier, Settings: first.settings})
+		got := fit(40, training.Options{Init: earlier, Directory: next})
+		if !got.Init.Afresh || got.BestEpoch != fresh.BestEpoch || *got.Train.LogLoss != *fresh.Train.LogLoss {
+			t.Errorf("%s: continued:\n%sfresh:\n%s", name, got, fresh)
+		}
+		if fit(42, training.Options{Init: next}).Init.Afresh {
+			t.Errorf("%s: the night after starts afresh too", name)
+		}
+	}
+}
+
 func TestWhatCannotBeContinuedIsRefused(t *testing.T) {
 	yesterday, today := course(t, 20, 20, false), course(t, 30, 25, false)
 	changed := func(old, with string) string {

@@ -39,9 +39,6 @@ func OpenEarlier(path string) (e *Earlier, err error) {
 	case e.isOfItsRun() && IsUnfinished(e.directory):
 		return nil, e.refusal("it has not finished; finish it with --resume first")
 	}
-	if e.Kind.Selects && e.Epochs == 0 {
-		return nil, e.refusal("the file does not say how long it was trained; give the directory of its run")
-	}
 	if e.fingerprint, err = e.Fingerprint(); err != nil {
 		return nil, err
 	}
@@ -52,6 +49,22 @@ func OpenEarlier(path string) (e *Earlier, err error) {
 		e.ledger = recorded
 	}
 	return e, nil
+}
+
+// outgrown says why the model's number of epochs is no guide to a run on that many rows, with that limit on epochs.
+// It returns "" if it is one.
+func (e *Earlier) outgrown(rows, limit int) string {
+	earlierLimit := e.Settings.Epochs
+	switch {
+	case !e.Kind.Selects:
+	case e.ChosenOn == 0:
+		return "no validation rows are known to have chosen its epochs"
+	case e.Epochs+max(e.Settings.Patience, 1) > earlierLimit && limit > earlierLimit:
+		return fmt.Sprintf("--epochs %d cut its training short", earlierLimit)
+	case rows >= 2*e.ChosenOn && limit >= e.Epochs:
+		return fmt.Sprintf("its epochs were chosen on %d rows, and there are now %d", e.ChosenOn, rows)
+	}
+	return ""
 }
 
 func (e *Earlier) isOfItsRun() bool {

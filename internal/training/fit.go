@@ -110,10 +110,13 @@ func (r *run) fitFeatures(ctx context.Context, f *fit) (err error) {
 		return err
 	}
 	f.problem.Features, f.encoderText = encoder, sync.OnceValues(encoder.Marshal)
-	if r.Init != nil {
-		if f.problem.Origin.Sources, err = encoder.Inherit(r.Init.Encoder); err != nil {
-			return r.Init.refusal("%w, or train without --init", err)
-		}
+	if f.problem.Origin != nil {
+		f.problem.Origin.Sources, err = encoder.Inherit(r.Init.Encoder)
+	} else if r.Init != nil {
+		err = encoder.CheckFollows(r.Init.Encoder)
+	}
+	if err != nil {
+		return r.Init.refusal("%w, or train without --init", err)
 	}
 	if f.room, err = r.shareMemory(f.problem); err != nil {
 		return err
@@ -181,7 +184,7 @@ func (r *run) announce(f *fit, notes []string) {
 		r.say("%s split: %d training, %d validation and %d test rows", r.Parts.Kind, rows.Train, rows.Valid, rows.Test)
 	}
 	r.say("training %s on the features %s, on %s with --threads %d", r.Kind.Name, r.Settings.Features, r.Device.Name(), r.Threads)
-	if f.problem.Validation == nil && r.Kind.Selects && r.Init == nil {
+	if f.problem.Validation == nil && r.Kind.Selects && !r.carriesOn {
 		r.say("the log is too small to have validation rows, so all %d epochs run", f.problem.Epochs)
 	}
 }
@@ -200,10 +203,13 @@ func (r *run) description(f *fit) model.Description {
 		reading.Continuous = nil
 	}
 	description := model.Description{Settings: settings, Reading: schema.Options(reading), BurnIn: r.holdout.BurnIn}
-	if r.Init != nil {
-		description.Epochs = r.Init.Epochs
+	if r.carriesOn {
+		description.Epochs, description.ChosenOn = r.Init.Epochs, r.Init.ChosenOn
 	} else if r.Kind.Selects {
 		description.Epochs = r.BestEpoch
+		if rows := r.rows(); rows.Valid > 0 {
+			description.ChosenOn = rows.Train + rows.Valid
+		}
 	}
 	return description
 }

@@ -44,6 +44,8 @@ func (j *Job) onAccelerator() bool { return j.Kind.CUDA && j.Device.Name() != "c
 type run struct {
 	Job
 	state
+	// carriesOn is set where the run starts from the weights of Init, and keeps its choices.
+	carriesOn bool
 	// last is the latest fit, whose chosen weights are the model.
 	last *fit
 	// probabilities has room for each row of the log.
@@ -61,6 +63,11 @@ func Run(ctx context.Context, job Job) (*model.Model, *Result, error) {
 	r.Identity = Identity{r.Settings, r.holdout, r.Reading, maps.Clone(r.fingerprints), r.Kind.Network}
 	stages := stages
 	if r.Init != nil {
+		if err := r.decideStart(); err != nil {
+			return nil, nil, err
+		}
+	}
+	if r.carriesOn {
 		stages = continuedStages
 	}
 	for _, stage := range stages {

@@ -116,6 +116,7 @@ func (o *Options) settings(earlier *Earlier) (model.Kind, learn.Settings, error)
 	}
 	if stored.Model == "" && earlier != nil {
 		stored = earlier.Settings
+		stored.Epochs = max(stored.Epochs, earlier.Kind.Defaults.Epochs) // a low limit holds for one run
 	}
 	kind, err := o.kind(stored.Model)
 	if err != nil {

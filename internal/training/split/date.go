@@ -21,7 +21,7 @@ func (s *Split) cutAtDate() error {
 	case slices.Contains(s.parts, timeline.Test):
 		return errors.New("--test and --split-at each say what to hold out; give one of them")
 	}
-	var earlier []float64
+	hasEarlier := false
 	for row, part := range s.parts {
 		switch {
 		case part == timeline.Validation && times[row] >= at:
@@ -30,26 +30,43 @@ func (s *Split) cutAtDate() error {
 		case times[row] >= at:
 			s.parts[row] = timeline.Test
 		default:
-			earlier = append(earlier, times[row])
+			hasEarlier = true
 		}
 	}
-	if earlier == nil || !slices.Contains(s.parts, timeline.Test) {
+	if !hasEarlier || !slices.Contains(s.parts, timeline.Test) {
 		return fmt.Errorf("--split-at is %s, and the answers of %s run from %s to %s; choose a time between them",
 			moment(at), s.log.Source, moment(slices.Min(times)), moment(slices.Max(times)))
 	}
 	s.Kind = Time
 	note := "the test is the answers from " + moment(at) + " on"
-	slices.Sort(earlier)
-	if from := earlier[len(earlier)-max(len(earlier)/validationFolds, 1)]; from > earlier[0] && s.past == nil && !slices.Contains(s.parts, timeline.Validation) {
-		note += ", and validation those before it from " + moment(from)
-		for row, part := range s.parts {
-			if part == timeline.Training && times[row] >= from {
-				s.parts[row] = timeline.Validation
-			}
+	if s.past == nil && !slices.Contains(s.parts, timeline.Validation) {
+		if from, ok := s.cutValidationByDate(); ok {
+			note += ", and validation those before it from " + moment(from)
 		}
 	}
 	s.Notes = append(s.Notes, note)
 	return nil
+}
+
+// cutValidationByDate holds out the latest tenth of the training rows, unless that would leave none.
+func (s *Split) cutValidationByDate() (from float64, ok bool) {
+	var times []float64
+	for row, part := range s.parts {
+		if part == timeline.Training {
+			times = append(times, s.log.Time[row])
+		}
+	}
+	slices.Sort(times)
+	from = times[len(times)-max(len(times)/validationFolds, 1)]
+	if from == times[0] {
+		return from, false
+	}
+	for row, part := range s.parts {
+		if part == timeline.Training && s.log.Time[row] >= from {
+			s.parts[row] = timeline.Validation
+		}
+	}
+	return from, true
 }
 
 // moment writes a time as a date, unless it is too small or too large to be one.

@@ -48,6 +48,22 @@ func (s *Split) reclaim() error {
 	return nil
 }
 
+// RecutValidation cuts the validation rows as for a fresh model, to which every row is new. The test rows stay.
+func (s *Split) RecutValidation() error {
+	s.past = nil
+	for row, part := range s.parts {
+		if part == timeline.Validation {
+			s.parts[row] = timeline.Training
+		}
+	}
+	if s.options.At != nil {
+		s.cutValidationByDate()
+	} else {
+		s.cut(timeline.Validation, validationFolds, 0)
+	}
+	return s.check()
+}
+
 // heldOutStudents reports whether the earlier model was tested on whole students.
 func (s *Split) heldOutStudents() bool {
 	tested, ofNewStudents := 0, 0
