@@ -47,6 +47,7 @@ type Continued struct {
 // decideStart lets a run with --init carry on from that model, unless its choices are no guide. The run then trains as
 // a fresh one does, and takes only the settings and the held-out rows from it.
 func (r *run) decideStart() error {
+	r.warnOfLostAnswers()
 	rows := r.rows()
 	reason := r.Init.outgrown(rows.Train+rows.Valid, r.Settings.Epochs)
 	if reason == "" {
@@ -90,6 +91,20 @@ func (r *run) announceEarlier(learned, fresh int) {
 		return
 	}
 	r.say("continuing %s, to which %d of the %d rows to learn from are new", path, fresh, learned+fresh)
+}
+
+// warnOfLostAnswers is for a log that lacks most of what the earlier model learned from.
+func (r *run) warnOfLostAnswers() {
+	path, recorded := r.Init.path, r.Init.ledger
+	if recorded == nil || r.Log.Anonymous {
+		return
+	}
+	learned := 0
+	for _, part := range r.past {
+		if part == timeline.Training {
+			learned++
+		}
+	}
 	if 2*learned < recorded.Learned {
 		r.say("warning: the log has only %d of the %d answers that %s learned from. --init needs the whole log, with the same ids: "+
 			"what it lacks is forgotten, and an answer under another id counts as new", learned, recorded.Learned, path)
