@@ -6,6 +6,9 @@ import (
 	"mastery/internal/tutor"
 )
 
+// AnyMastery is the Request.Mastered of zero, which Go cannot tell from a field that was left out.
+const AnyMastery = tutor.AnyMastery
+
 // Request says how to choose. The zero value asks for the one best of all items, by the policy progress.
 type Request struct {
 	// Policy is random, information, success, progress, explore, gap, rotting or lookahead.
@@ -20,13 +23,14 @@ type Request struct {
 	Time time.Time
 	// Target makes the policy success aim at this probability, rather than the highest.
 	Target float64
-	// Seed fixes the random draws, with the student's id and number of answers. Zero stands for 1.
+	// Seed fixes the random draws, with the student's id and number of answers.
 	Seed uint64
 
 	// Skills keeps the items that have at least one of these skills. Empty keeps all.
 	Skills []string
 	// Prerequisites gives the skills that each skill requires. An item waits until all that its skills require, directly
-	// or not, are met: answered correctly 3 times, and with a mastery of at least Mastered. Zero stands for 0.7.
+	// or not, are met: answered correctly 3 times, and with a mastery of at least Mastered. Left at zero it is
+	// 0.7, and [AnyMastery] asks for the correct answers alone.
 	Prerequisites map[string][]string
 	Mastered      float64
 	// Cooldown is the number of answers before an item may return.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -40,7 +41,8 @@ func (f *curriculumFlags) validate(flags *pflag.FlagSet) error {
 	case flags.Changed("mastered") && f.file == "":
 		return errors.New("--mastered goes with --prerequisites")
 	}
-	return errors.Join(refuseZero(flags, "mastered", "max-exposure"), f.Validate())
+	f.Mastered = cmp.Or(f.Mastered, tutor.AnyMastery)
+	return errors.Join(refuseZero(flags, "max-exposure"), f.Validate())
 }
 
 // refuseZero is for flags whose zero, if it were taken, would mean that they were not given.

@@ -36,6 +36,7 @@ func commands() []*cobra.Command {
 		encodeCommand(),
 		sweepCommand(),
 		benchmarkCommand(),
+		settingsCommand(),
 	}
 }
 
@@ -66,9 +67,15 @@ func run(args []string, stdout, stderr io.Writer) int {
 			registerItemTable(command)
 		}
 		refuseRepeats(command.Flags())
+		if !command.DisableFlagParsing {
+			cli.RegisterLists(command.Flags())
+		}
 		showUsageOnWrongArguments(command)
 		work := command.RunE
 		command.RunE = func(cmd *cobra.Command, args []string) error {
+			if err := cli.CheckLists(cmd.Flags()); err != nil {
+				return err
+			}
 			started = true
 			return work(cmd, args)
 		}

@@ -55,7 +55,7 @@ func recommendCommand() *cobra.Command {
 	flags.IntVar(&request.Top, "top", 1, "`number` of items for each student")
 	flags.Float64Var(&request.Target, "target", 0, "`probability` at which the policy success aims (default: the highest)")
 	flags.BoolVar(&request.Unseen, "unseen", false, "leave out the items that the student has answered")
-	flags.Uint64Var(&request.Seed, "seed", 1, "`number` that fixes the random draws")
+	flags.Uint64Var(&request.Seed, "seed", 0, "`number` that fixes the random draws")
 	stop.register(flags)
 	served.register(command)
 	out.register(command)

@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -134,6 +135,27 @@ func (k Kind) With(changes learn.Values) (learn.Settings, error) {
 	}
 	err := k.Complete(&settings, given)
 	return settings, err
+}
+
+// Stated returns the settings that their model takes, zeros too, by their keys in JSON. Given to train, they are
+// the same settings whatever the defaults.
+func Stated(settings learn.Settings) map[string]any {
+	kind, _ := findStored(settings.Model) // an unknown model takes none, and states what is not zero
+	stated := map[string]any{}
+	for _, setting := range learn.Declared() {
+		value := setting.Value(settings)
+		isSet := !reflect.ValueOf(value).IsZero()
+		switch {
+		case kind.Takes(setting.Flag):
+			isSet = isSet || value != "" && setting.Check(settings) == nil
+		case setting.Flag == "features":
+			isSet = false // a model that takes none has a set all the same, for its encoder
+		}
+		if isSet {
+			stated[strings.ReplaceAll(setting.Flag, "-", "_")] = value
+		}
+	}
+	return stated
 }
 
 // FeatureConfig says which features the model reads, given the part of a config that the split decides.

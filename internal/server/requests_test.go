@@ -55,6 +55,8 @@ func TestABadRequestIsRefusedByItsField(t *testing.T) {
 		{"POST /v1/students/ada/predictions", `{"questions":[{"item":""}]}`, 422, "body.questions[0].item"},
 		{"POST /v1/students/ada/next", `{"policy":"best"}`, 422, "body.policy"},
 		{"POST /v1/students/ada/next", `{"top":-1}`, 422, "body.top"},
+		{"POST /v1/students/ada/next", `{"top":0}`, 422, "body.top"},
+		{"POST /v1/students/ada/next", `{"precision":0.1,"confidence":0}`, 422, "body.confidence"},
 		{"POST /v1/students/ada/next", `{"target":0.7}`, 422, "target"},
 		{"POST /v1/students/ada/next", `{"skills":["k9"]}`, 422, "k9"},
 		{"POST /v1/students/ada/next", `{"max_exposure":0.5}`, 422, "body.class_size"},
@@ -113,6 +115,22 @@ func TestRequestsBeyondTheLimitAreTurnedAway(t *testing.T) {
 	s.expect(429, "in flight", "POST /v1/students/ada/next", nil)
 	s.inFlight.Add(-1)
 	s.expect(200, "", "POST /v1/students/ada/next", nil)
+}
+
+func TestAZeroThatIsGivenIsNotReplaced(t *testing.T) {
+	s := start(t, newSQLite(t), Config{})
+	const next = "POST /v1/students/s0/next"
+	draw := func(seed int) string {
+		return s.expect(200, "", next, fmt.Sprintf(`{"policy":"random","top":9,"seed":%d}`, seed))
+	}
+	if draw(0) == draw(1) {
+		t.Error("the seed 0 draws as the seed 1 does")
+	}
+	for i := range 23 { // three right, and then twenty wrong
+		s.expect(200, "", route("POST", "s0", "/answers"), fmt.Sprintf(`{"answers":[{"item":"other","skills":["k0"],"correct":%t}]}`, i < 3))
+	}
+	s.expect(200, "70% is needed", next, `{"skills":["k1"],"prerequisites":{"k1":["k0"]}}`)
+	s.expect(200, `"item"`, next, `{"skills":["k1"],"prerequisites":{"k1":["k0"]},"mastered":0}`)
 }
 
 func TestNextTakesTheFieldsOfARequest(t *testing.T) {

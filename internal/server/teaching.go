@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"math"
 	"time"
@@ -15,7 +16,7 @@ import (
 // choosing is tutor.Query on the wire. One converts to the other, so the compiler keeps their fields alike.
 type choosing struct {
 	Policy string    `json:"policy,omitempty" doc:"random, information, success, progress (the default), explore, gap, rotting or lookahead"`
-	Top    int       `json:"top,omitempty" minimum:"0" maximum:"1000"`
+	Top    int       `json:"top,omitempty" minimum:"1" maximum:"1000"`
 	Items  []string  `json:"items,omitempty" maxItems:"50000" doc:"The candidates; by default, all that the model knows"`
 	Unseen bool      `json:"unseen,omitempty"`
 	Time   time.Time `json:"time,omitempty" doc:"By default, that of the last answer"`
@@ -24,7 +25,7 @@ type choosing struct {
 
 	Skills        []string            `json:"skills,omitempty" maxItems:"10000"`
 	Prerequisites map[string][]string `json:"prerequisites,omitempty" maxProperties:"10000"`
-	Mastered      float64             `json:"mastered,omitempty" minimum:"0" exclusiveMaximum:"1"`
+	Mastered      float64             `json:"mastered,omitempty" minimum:"0" exclusiveMaximum:"1" doc:"By default 0.7"`
 	Cooldown      int                 `json:"cooldown,omitempty" minimum:"0"`
 	MaxExposure   float64             `json:"max_exposure,omitempty" minimum:"0" maximum:"1"`
 	ClassSize     int                 `json:"class_size,omitempty" minimum:"0"`
@@ -32,10 +33,19 @@ type choosing struct {
 
 	Precision  float64 `json:"precision,omitempty" minimum:"0" maximum:"1"`
 	CutScore   float64 `json:"cut_score,omitempty" minimum:"0" maximum:"1"`
-	Confidence float64 `json:"confidence,omitempty" minimum:"0" maximum:"1"`
+	Confidence float64 `json:"confidence,omitempty" minimum:"0.5" maximum:"1"`
 
 	Threshold float64 `json:"-"`
 	By        string  `json:"-"`
+}
+
+// UnmarshalJSON tells a mastered of 0 from one that is left out.
+func (c *choosing) UnmarshalJSON(text []byte) error {
+	type fields choosing
+	c.Mastered = tutor.DefaultMastered
+	err := json.Unmarshal(text, (*fields)(c))
+	c.Mastered = cmp.Or(c.Mastered, tutor.AnyMastery)
+	return err
 }
 
 func (c *choosing) check() error {

@@ -10,6 +10,7 @@ import (
 
 	"mastery/internal/base/checkpoint"
 	"mastery/internal/migrate"
+	"mastery/internal/model"
 	"mastery/internal/model/metrics"
 )
 
@@ -63,7 +64,11 @@ type Epoch struct {
 
 // JSON returns the content of metrics.json.
 func (r *Result) JSON() ([]byte, error) {
-	text, err := json.MarshalIndent(r, "", "  ")
+	file := struct {
+		*Result
+		Settings map[string]any `json:"settings"`
+	}{r, model.Stated(r.Settings)}
+	text, err := json.MarshalIndent(file, "", "  ")
 	return append(text, '\n'), err
 }
 

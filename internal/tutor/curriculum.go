@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -14,6 +15,8 @@ import (
 const (
 	// DefaultMastered is the mastery at which a prerequisite is met, unless another is given.
 	DefaultMastered = 0.7
+	// AnyMastery stands for a Mastered of 0 that is meant, and not left out. Every mastery reaches it.
+	AnyMastery = math.SmallestNonzeroFloat64
 	// leastWins is the correct answers that a prerequisite also needs, since an easy skill starts with a high mastery.
 	leastWins = 3
 )

@@ -99,7 +99,7 @@ func (q *Query) request() (Request, error) {
 	}
 	request := Request{
 		Policy: policy, Top: cmp.Or(q.Top, 1), Time: timeline.Seconds(q.Time), Target: q.Target, Unseen: q.Unseen,
-		Seed: cmp.Or(q.Seed, 1), Stop: Stop{q.Precision, q.CutScore, q.Confidence},
+		Seed: q.Seed, Stop: Stop{q.Precision, q.CutScore, q.Confidence},
 	}
 	return request, request.Validate()
 }

@@ -97,7 +97,10 @@ class Call:
         # Another empty list is for the program to judge: leaving it out would ask for the default.
         members = members or [""]
         names = [f"the frame {key}[{i}]" for i in range(len(members))] if len(members) > 1 else [f"the frame {key}"]
-        return [f"--{key.replace('_', '-')}={self.word(*pair)}" for pair in zip(members, names, strict=True)]
+        flag = key.replace("_", "-")
+        words = [f"--{flag}={self.word(*pair)}" for pair in zip(members, names, strict=True)]
+        # The program knows which flags take several values, and refuses a list for any other.
+        return [*words, f"--given-as-list={flag}"] if len(words) > 1 else words
 
     def reword(self, message: str) -> str:
         """Speak of frames and their rows, in place of files that the caller never sees."""

@@ -72,8 +72,7 @@ class Run:
         #: The run directory, or the model file.
         self.path = Path(path).absolute()
         description = _describe(self.path / MODEL_FILE if self.path.is_dir() else self.path)
-        #: The model's settings, by the keywords of train.
-        self.settings: dict[str, Any] = description["settings"]
+        self._model: str = description["settings"]["model"]
         self._reading: dict[str, Any] = description["reading"]
         #: The logs of training where any was a frame, which the report cannot find on disk.
         self._logs: list[Any] = []
@@ -87,7 +86,14 @@ class Run:
     @property
     def model(self) -> str:
         """The model's name."""
-        return str(self.settings["model"])
+        return self._model
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """The model's settings, by the keywords of train: train(frame, **run.settings) trains it again."""
+        with Call({}) as call:
+            call.run("settings", str(self.path))
+            return call.json()
 
     @property
     def metrics(self) -> dict[str, Any]:

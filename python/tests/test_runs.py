@@ -44,6 +44,31 @@ def test_keywords_are_flags(answers, capsys):
     assert "epoch 2/2" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("model", "flags"),
+    [
+        ("mastery", {"dropout": 0, "l2": 0, "trees": 0, "averaging": False, "seed": 0}),
+        ("dkt", {"embedding_l2": 0}),
+        ("bkt", {}),
+        ("sakt", {"dropout": 0}),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:in the test")
+def test_the_settings_train_the_same_model(answers, model, flags):
+    run = mastery.train(answers, model, epochs=1, threads=1, progress=False, **flags)
+    assert flags.items() <= run.settings.items()
+    assert run.settings == run.metrics["settings"]
+    again = mastery.train(answers, threads=1, progress=False, **run.settings)
+    assert again.predictions.equals(run.predictions)
+
+
+def test_a_list_for_one_value_is_refused(run, answers):
+    with pytest.raises(mastery.UsageError, match="features takes one value"):
+        mastery.train(answers, "lr", features=["u", "i"])
+    with pytest.raises(mastery.UsageError, match="policy takes one value"):
+        run.recommend(answers, policy=["random", "gap"])
+
+
 @pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="has no CUDA device")
 def test_the_wheel_has_the_cuda_device(answers, monkeypatch):
     monkeypatch.setenv("MASTERY_CUDA_DRIVER", "absent.so")

@@ -111,8 +111,12 @@ func parseFor(name string, args []string) (*call, error) {
 	}
 	c := &call{kind: kind, shown: kind.Defaults}
 	all := c.allFlags()
+	cli.RegisterLists(all)
 	if err := all.Parse(args); err != nil {
 		return nil, fmt.Errorf("%w; see train --help", err)
+	}
+	if err := cli.CheckLists(all); err != nil {
+		return nil, err
 	}
 	if all.NArg() > 0 {
 		return nil, fmt.Errorf("the argument %q belongs to no flag; "+

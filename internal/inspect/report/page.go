@@ -16,6 +16,7 @@ import (
 	"mastery/internal/base/version"
 	"mastery/internal/features"
 	"mastery/internal/inspect/breakdown"
+	"mastery/internal/model"
 	"mastery/internal/training/split"
 )
 
@@ -208,7 +209,7 @@ func (r *Run) facts() (facts [][2]string) {
 	}
 	// Settings are valid numbers and text, so neither call can fail.
 	var settings map[string]json.RawMessage
-	text, _ := json.Marshal(r.Model.Settings)
+	text, _ := json.Marshal(model.Stated(r.Model.Settings))
 	_ = json.Unmarshal(text, &settings)
 	var flags []string
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
