@@ -51,6 +51,8 @@ type Options struct {
 	// Resume takes the model and the settings that are not given from that run.
 	Directory         string
 	Resume, Overwrite bool
+	// RawIDs writes ids such as =1+1 in the Directory's CSV files as they are, with no ' to make them text.
+	RawIDs bool
 	// Started is when the work began, such as reading the logs, for the result's time. Zero stands for now.
 	Started time.Time
 	// Progress, if set, is called on the goroutine of Fit.
@@ -92,7 +94,8 @@ func Fit(ctx context.Context, log *data.Log, options Options) (*Result, error) {
 	trained, err := training.Fit(ctx, logs, training.Options{
 		Model: o.Model, Network: o.Network, Settings: o.Settings, Init: o.Init, Holdout: o.Holdout.options(),
 		Reading: o.Reading, Device: o.Device, Threads: o.Threads, Memory: o.Memory,
-		Directory: o.Directory, Resume: o.Resume, Overwrite: o.Overwrite, Started: o.Started, Report: reporter(o.Progress),
+		Directory: o.Directory, Resume: o.Resume, Overwrite: o.Overwrite, RawIDs: o.RawIDs,
+		Started: o.Started, Report: reporter(o.Progress),
 	})
 	if err != nil {
 		return nil, err

@@ -15,7 +15,7 @@ import (
 
 func exportCommand() *cobra.Command {
 	var format, out string
-	var overwrite bool
+	var overwrite, rawIDs bool
 	command := &cobra.Command{
 		Use:   "export RUN (--format onnx|npz|csv --out DIR | --out FILE.xlsx)",
 		Short: "Write a model for ONNX Runtime, NumPy or a spreadsheet",
@@ -55,6 +55,7 @@ func exportCommand() *cobra.Command {
 			} else if exported, err = export.New(m, format); err != nil {
 				return cli.Usage(err)
 			}
+			exported.RawIDs = rawIDs
 			paths, err := exported.Write(directory, overwrite)
 			if err != nil {
 				return err
@@ -70,6 +71,7 @@ func exportCommand() *cobra.Command {
 	flags.StringVar(&format, "format", "", "`format` to write: onnx, npz or csv")
 	flags.StringVar(&out, "out", "", "`directory` to write in, or a file that ends in .xlsx")
 	flags.BoolVar(&overwrite, "overwrite", false, "replace files that have the export's names")
+	cli.RegisterRawIDs(flags, &rawIDs)
 	_ = command.MarkFlagRequired("format")
 	_ = command.MarkFlagRequired("out")
 	return command

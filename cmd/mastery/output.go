@@ -29,11 +29,15 @@ func printResult(cmd *cobra.Command, result fmt.Stringer, asJSON bool) error {
 	return encoder.Encode(result)
 }
 
-// tableOutput is the flag --out of a command whose result is a table.
-type tableOutput struct{ path string }
+// tableOutput is the flags of a command whose result is a table.
+type tableOutput struct {
+	path   string
+	rawIDs bool
+}
 
 func (o *tableOutput) register(command *cobra.Command) {
 	command.Flags().StringVar(&o.path, "out", "", "`file` to write the table in: .csv, or .xlsx for a spreadsheet, where ids stay text")
+	cli.RegisterRawIDs(command.Flags(), &o.rawIDs)
 	command.PreRunE = func(cmd *cobra.Command, _ []string) error { return o.validate(cmd.Flags()) }
 }
 
@@ -65,12 +69,12 @@ func (o *tableOutput) checkRoom(rows int) error {
 
 // write prints the table as CSV unless --out names a file, which appears only once it is whole.
 func (o *tableOutput) write(cmd *cobra.Command, table spreadsheet.Table) (err error) {
-	var formulas spreadsheet.Formulas
+	var marks spreadsheet.Marks
 	write := func(w io.Writer) (err error) {
 		if workbook.IsPath(o.path) {
 			return workbook.Write(w, table)
 		}
-		formulas, err = table.WriteCSV(w)
+		marks, err = table.Raw(o.rawIDs).WriteCSV(w)
 		return err
 	}
 	if o.path == "" {
@@ -81,10 +85,15 @@ func (o *tableOutput) write(cmd *cobra.Command, table spreadsheet.Table) (err er
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", cmp.Or(o.path, "the table"), err)
 	}
-	if formulas.Count > 0 {
-		warn(cmd, "%s; to open it in one, use --out FILE.xlsx, where ids stay text", formulas.Warning(cmp.Or(o.path, "this CSV")))
-	}
+	noteMarks(cmd, marks, cmp.Or(o.path, "this CSV"))
 	return nil
+}
+
+// noteMarks says so if any cell of a file has been marked.
+func noteMarks(cmd *cobra.Command, marks spreadsheet.Marks, file string) {
+	if marks.Count > 0 {
+		cmd.PrintErrln(marks.Note(file, "--raw-ids"))
+	}
 }
 
 // save is write for a command that prints something else, and so does nothing without --out.

@@ -28,12 +28,15 @@ func TestAWorkbookHasWhatTheCSVHasWithIDsAsText(t *testing.T) {
 	for name, line := range map[string]string{
 		"predict": "predict @run --data @log.csv", "recommend": "recommend @run --history @log.csv", "schedule": "schedule @run --history @log.csv",
 	} {
-		s.warns(line, "as formulas, such as")
-		s.warns(line+" --out @"+name+".csv", "--out FILE.xlsx")
+		s.fails(line, 0, "a ' keeps a spreadsheet from running")
+		s.fails(line+" --out @"+name+".csv", 0, "--raw-ids")
+		if raw, stderr, _ := s.call(line + " --raw-ids"); raw != strings.ReplaceAll(s.output(line), "'", "") || strings.Contains(stderr, "spreadsheet") {
+			t.Errorf("%s --raw-ids prints %.80q and says %q", name, raw, stderr)
+		}
 		if saved, _ := os.ReadFile(filepath.Join(s.directory, name+".csv")); string(saved) != s.output(line) {
 			t.Errorf("%s saves other CSV than it prints", name)
 		}
-		if stdout, stderr, code := s.call(line + " --out @" + name + ".xlsx"); code != 0 || stdout != "" || strings.Contains(stderr, "formula") {
+		if stdout, stderr, code := s.call(line + " --out @" + name + ".xlsx"); code != 0 || stdout != "" || strings.Contains(stderr, "spreadsheet") {
 			t.Errorf("%s exits with %d, prints %.50q and says %q", line, code, stdout, stderr)
 		}
 	}
@@ -68,4 +71,21 @@ assert {"=1+1", "007", "1e5"} <= {row[0] for row in sheets["predict"].values}
 	if left, _ := filepath.Glob(filepath.Join(s.directory, "*wide.xlsx*")); left != nil {
 		t.Errorf("a refusal leaves %v", left)
 	}
+}
+
+// A run whose result counts no marks has its ids verbatim, as under --raw-ids and in every run of format 2.
+func TestARunsPredictionsHaveTheSameIDsMarkedOrRaw(t *testing.T) {
+	s := school{t, t.TempDir()}
+	log := regexp.MustCompile(`(?m)^(\d+),(\d+),`).ReplaceAllString(s.output("sample --rows 1500"), "''=$1,+x$2,")
+	s.file("log.csv", log)
+	for run, want := range map[string]string{"marked": "\n''=", "raw --raw-ids": "\n'="} {
+		s.output("train --model pfa --data @log.csv --out @" + run)
+		text, _ := os.ReadFile(filepath.Join(s.directory, strings.Fields(run)[0], "predictions.csv"))
+		if !strings.Contains(string(text), want) {
+			t.Errorf("the predictions of %s begin %.60q", run, text)
+		}
+	}
+	s.fails("split --data @log.csv --out @parts", 0, "--raw-ids")
+	s.file("parts.csv", s.output("predict @raw --data @parts/test.csv"))
+	s.output("compare @marked @raw @marked/predictions.csv @parts.csv") // which refuses other ids
 }

@@ -26,6 +26,7 @@ type splitCall struct {
 	seed        uint64
 	out, layout string
 	overwrite   bool
+	rawIDs      bool
 }
 
 func splitCommand() *cobra.Command {
@@ -45,6 +46,7 @@ func splitCommand() *cobra.Command {
 	f.StringVar(&call.out, "out", "", "`directory` to write in")
 	f.StringVar(&call.layout, "as", "csv", "`layout` of the files: csv or pykt")
 	f.BoolVar(&call.overwrite, "overwrite", false, "replace files that have the parts' names")
+	cli.RegisterRawIDs(f, &call.rawIDs)
 	f.Uint64Var(&call.seed, "seed", 1, "`number` that fixes the split")
 	call.input.Register(f)
 	logflags.Register(f, &call.reading)
@@ -70,7 +72,7 @@ func (c *splitCall) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	layout, err := splitLayouts[c.layout](parts.Parts{Input: cut})
+	layout, err := splitLayouts[c.layout](parts.Parts{Input: cut, RawIDs: c.rawIDs})
 	if err != nil {
 		return err
 	}
@@ -108,10 +110,8 @@ func (c *splitCall) write(cmd *cobra.Command, files []parts.File) error {
 	for _, file := range files {
 		path := filepath.Join(c.out, file.Name)
 		if err := checkpoint.WriteWhole(path, func(w io.Writer) error {
-			formulas, err := file.Write(w)
-			if formulas.Count > 0 {
-				warn(cmd, "%s; the file is for programs, so do not open it in one", formulas.Warning(path))
-			}
+			marks, err := file.Write(w)
+			noteMarks(cmd, marks, path)
 			return err
 		}); err != nil {
 			return fmt.Errorf("writing %s: %w", path, err)

@@ -20,6 +20,7 @@ type sweepCall struct {
 	logs, out, format, gpu   string
 	jobs, threads            uint16
 	slurm, dryRun, tableOnly bool
+	rawIDs                   bool
 	layout                   sweep.Layout
 }
 
@@ -74,6 +75,7 @@ It prints the mean and spread over folds and seeds, with settings chosen on vali
 	f.StringSliceVar(&call.layout.Rows, "rows", nil, "`settings` that name the table's rows; this or --columns replaces the file's layout")
 	f.StringSliceVar(&call.layout.Columns, "columns", nil, "`settings` that name the table's columns")
 	f.StringVar(&call.layout.Metric, "metric", "", "`name` of the figure to show in such columns: auc, acc, nll, rmse or seconds")
+	cli.RegisterRawIDs(f, &call.rawIDs)
 	command.MarkFlagsMutuallyExclusive("table", "dry-run")
 	return command
 }
@@ -107,13 +109,21 @@ func (c *sweepCall) run(cmd *cobra.Command, path string) error {
 		if err != nil {
 			return err
 		}
-		failure = c.launch(cmd, s, []string{self, "train"})
+		train := []string{self, "train"}
+		if c.rawIDs {
+			train = append(train, "--raw-ids")
+		}
+		failure = c.launch(cmd, s, train)
 		if _, stopped := errors.AsType[cli.Stopped](failure); stopped || c.dryRun || c.slurm {
 			return failure
 		}
 	}
 	summary := s.Summarise()
 	summary.Rank(judge)
+	summary.RawIDs = c.rawIDs
+	if c.format == "csv" || !c.tableOnly {
+		noteMarks(cmd, summary.MarkedLabels(), "the table's CSV")
+	}
 	_, err = io.WriteString(cmd.OutOrStdout(), format.Render(summary))
 	if !c.tableOnly {
 		err = errors.Join(err, s.SaveTables(summary))

@@ -49,8 +49,9 @@ func PredictionTable(view *timeline.View, columns ...Column) spreadsheet.Table {
 	}}
 }
 
-// ReadPredictions reads the CSV of a PredictionTable with the one column p.
-func ReadPredictions(path string) (log *schema.Log, p []float32, err error) {
+// ReadPredictions reads the CSV of a PredictionTable with the one column p. It takes the marks off the ids
+// unless they are raw.
+func ReadPredictions(path string, rawIDs bool) (log *schema.Log, p []float32, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, nil, err
@@ -77,6 +78,9 @@ func ReadPredictions(path string) (log *schema.Log, p []float32, err error) {
 		if inRange := probability >= 0 && probability <= 1; outcome < 0 || err != nil || !inRange {
 			line, _ := reader.FieldPos(0)
 			return nil, nil, damaged(fmt.Sprintf("line %d should end in an outcome and a probability", line))
+		}
+		if !rawIDs {
+			record[0], record[1] = spreadsheet.Unmark(record[0]), spreadsheet.Unmark(record[1])
 		}
 		log.User.Append(record[0])
 		log.Item.Append(record[1])

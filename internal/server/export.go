@@ -12,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"mastery/internal/base/spreadsheet"
 	"mastery/internal/features"
 	"mastery/internal/store"
 )
@@ -28,6 +29,9 @@ type logWriter struct {
 	// details names the columns after the fixed ones, and duration is the one for Details.Duration.
 	details  []string
 	duration string
+	// rawIDs leaves the cells unmarked.
+	rawIDs bool
+	marks  spreadsheet.Marks
 }
 
 var fixedColumns = []string{"user", "item", "correct", "timestamp", "answer_id"}
@@ -76,6 +80,16 @@ func (w *logWriter) row(cells []string, a *store.Answer) []string {
 	return cells
 }
 
+// marked makes text of the cells that a spreadsheet would run.
+func (w *logWriter) marked(cells []string) []string {
+	if !w.rawIDs {
+		for i, cell := range cells {
+			cells[i] = w.marks.Add(cell)
+		}
+	}
+	return cells
+}
+
 func (w *logWriter) cell(name, item string, d *store.Details) string {
 	switch number, isNumber := d.Continuous[name]; {
 	case name == "skills":
@@ -115,6 +129,7 @@ func (w *logWriter) skills(item string, own []string) string {
 
 type exportRequest struct {
 	Columns []string `query:"columns" maxItems:"100" doc:"Details that the model does not read yet: skills, duration, grade, note, joined or a column's name"`
+	RawIDs  bool     `query:"raw_ids" doc:"Write ids such as =1+1 as they are, with no ' to make them text"`
 }
 
 func (s *Server) export(_ context.Context, request *exportRequest) (*huma.StreamResponse, error) {
@@ -134,17 +149,22 @@ func (s *Server) export(_ context.Context, request *exportRequest) (*huma.Stream
 	return &huma.StreamResponse{Body: func(call huma.Context) {
 		_, w := humago.Unwrap(call)
 		w.Header().Set("Content-Type", "text/csv; charset=utf-8")
-		if err := s.writeLog(w, newLogWriter(current.encoder(), request.Columns)); err != nil {
+		log := newLogWriter(current.encoder(), request.Columns)
+		log.rawIDs = request.RawIDs
+		if err := s.writeLog(w, log); err != nil {
 			s.Log.Error("an export was cut short", "error", err)
 			// The status has been sent. Only a broken connection keeps a part from passing for the whole log.
 			panic(http.ErrAbortHandler)
+		}
+		if log.marks.Count > 0 { // the log names no student
+			s.Log.Info("an export has a ' before ids that a spreadsheet would run; ?raw_ids=true leaves it out", "cells", log.marks.Count)
 		}
 	}}, nil
 }
 
 func (s *Server) writeLog(w http.ResponseWriter, log *logWriter) error {
 	out, cells := csv.NewWriter(w), slices.Concat(fixedColumns, log.details)
-	_ = out.Write(cells) // a failure is kept for Error
+	_ = out.Write(log.marked(cells)) // a failure is kept for Error
 	for last := (store.Answer{}); ; {
 		ctx, cancel := context.WithTimeout(context.Background(), store.Timeout)
 		page, err := s.Store.Page(ctx, last, pageRows)
@@ -154,7 +174,7 @@ func (s *Server) writeLog(w http.ResponseWriter, log *logWriter) error {
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
 		for i := range page {
 			cells = log.row(cells[:0], &page[i])
-			_ = out.Write(cells)
+			_ = out.Write(log.marked(cells))
 		}
 		if out.Flush(); out.Error() != nil || len(page) < pageRows {
 			return out.Error()

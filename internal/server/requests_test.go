@@ -133,6 +133,16 @@ func TestAZeroThatIsGivenIsNotReplaced(t *testing.T) {
 	s.expect(200, `"item"`, next, `{"skills":["k1"],"prerequisites":{"k1":["k0"]},"mastered":0}`)
 }
 
+func TestTheExportMarksIDsUnlessTheyAreAskedForRaw(t *testing.T) {
+	s := start(t, newSQLite(t), Config{})
+	s.expect(200, "", route("POST", "=1+1", "/answers"), `{"answers":[{"item":"'s","correct":true},{"item":"'@a","correct":true}]}`)
+	for query, rows := range map[string][]string{"": {"\n'=1+1,'s,1,", "\n'=1+1,''@a,1,"}, "?raw_ids=true": {"\n=1+1,'s,1,", "\n=1+1,'@a,1,"}} {
+		for _, row := range rows {
+			s.expect(200, row, "GET /v1/answers"+query, nil)
+		}
+	}
+}
+
 func TestNextTakesTheFieldsOfARequest(t *testing.T) {
 	for field := range reflect.TypeFor[choosing]().Fields() {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" && usertext.Key(name) != usertext.Key(field.Name) {

@@ -2,10 +2,8 @@ package training
 
 import (
 	"context"
-	"io"
 	"math"
 
-	"mastery/internal/base/checkpoint"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model"
 	"mastery/internal/model/forest"
@@ -47,14 +45,15 @@ type Continued struct {
 // decideStart lets a run with --init carry on from that model, unless its choices are no guide. The run then trains as
 // a fresh one does, and takes only the settings and the held-out rows from it.
 func (r *run) decideStart() error {
-	r.warnOfLostAnswers()
-	rows := r.rows()
-	reason := r.Init.outgrown(rows.Train+rows.Valid, r.Settings.Epochs)
+	parts := r.rows()
+	rows := parts.Train + parts.Valid
+	r.announceEarlier(rows)
+	reason := r.Init.outgrown(rows, r.Settings.Epochs)
 	if reason == "" {
 		r.carriesOn = true
 		return nil
 	}
-	r.say("%s is not continued, since %s: this run starts afresh, and keeps its settings and its test rows", r.Init.path, reason)
+	r.say("training starts afresh, with that run's settings and test rows, since %s", reason)
 	if r.ValidRows > 0 || r.holdout.Fold != split.NoFold {
 		return nil // the user has chosen the validation rows
 	}
@@ -73,7 +72,6 @@ func (r *run) carryOn(ctx context.Context) error {
 	if r.Kind.Selects {
 		f.problem.Epochs, f.problem.Origin.Kept = effort(r.Init.Epochs, r.Settings.Epochs, float64(fresh)/float64(rows))
 	}
-	r.announceEarlier(rows-fresh, fresh)
 	trees, err := forest.Load(r.Init.Encoder, r.Init.Weights)
 	if err != nil {
 		return err
@@ -84,19 +82,11 @@ func (r *run) carryOn(ctx context.Context) error {
 	return r.train(ctx, f)
 }
 
-func (r *run) announceEarlier(learned, fresh int) {
+// announceEarlier says how many of the training and validation rows are new, and warns of a log that lacks the old ones.
+func (r *run) announceEarlier(rows int) {
 	path, recorded := r.Init.path, r.Init.ledger
 	if recorded == nil || r.Log.Anonymous {
 		r.say("continuing %s, with no record of the answers that it has learned from", path)
-		return
-	}
-	r.say("continuing %s, to which %d of the %d rows to learn from are new", path, fresh, learned+fresh)
-}
-
-// warnOfLostAnswers is for a log that lacks most of what the earlier model learned from.
-func (r *run) warnOfLostAnswers() {
-	path, recorded := r.Init.path, r.Init.ledger
-	if recorded == nil || r.Log.Anonymous {
 		return
 	}
 	learned := 0
@@ -105,6 +95,7 @@ func (r *run) warnOfLostAnswers() {
 			learned++
 		}
 	}
+	r.say("continuing %s, to which %d of the %d rows to learn from are new", path, rows-learned, rows)
 	if 2*learned < recorded.Learned {
 		r.say("warning: the log has only %d of the %d answers that %s learned from. --init needs the whole log, with the same ids: "+
 			"what it lacks is forgotten, and an answer under another id counts as new", learned, recorded.Learned, path)
@@ -149,11 +140,8 @@ func (r *run) scoreContinued(m *model.Model, test *timeline.View) (*Continued, e
 	for row := range test.Scored() {
 		scored[row] = timeline.Test
 	}
-	table := model.PredictionTable(test.View(scored, timeline.Test, 0), model.Column{Name: "p", Values: p})
-	return continued, checkpoint.ReplaceWith(r.Directory.file(InitPredictionsFile), func(w io.Writer) error {
-		_, err := table.WriteCSV(w)
-		return err
-	})
+	_, err := r.writePredictions(InitPredictionsFile, test.View(scored, timeline.Test, 0), p)
+	return continued, err
 }
 
 // saveLedger lets a later run continue this one.

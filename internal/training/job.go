@@ -27,6 +27,8 @@ type Job struct {
 	Memory int64
 	// Directory is nil where nothing is to be stored.
 	Directory *Directory
+	// RawIDs leaves the ids in its CSV files unmarked.
+	RawIDs bool
 	// Started is when the work began, for the result's time.
 	Started time.Time
 	// Report is called on the goroutine of Run.
@@ -50,6 +52,8 @@ type run struct {
 	last *fit
 	// probabilities has room for each row of the log.
 	probabilities []float32
+	// markedIDs is for Result.MarkedIDs.
+	markedIDs int
 
 	// model is set once nothing is left to learn.
 	model  *model.Model

@@ -32,6 +32,7 @@ type Options struct {
 
 	Directory         string
 	Resume, Overwrite bool
+	RawIDs            bool
 	Started           time.Time
 	Report            func(Progress)
 }
@@ -79,7 +80,7 @@ func Fit(ctx context.Context, logs Logs, options Options) (_ *Trained, err error
 func (o *Options) job(earlier *Earlier) (job Job, err error) {
 	job = Job{
 		Reading: o.Reading, Device: o.Device, Threads: cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), Memory: o.Memory,
-		Started: o.Started, Report: o.Report,
+		RawIDs: o.RawIDs, Started: o.Started, Report: o.Report,
 	}
 	if job.Kind, job.Settings, err = o.settings(earlier); err != nil {
 		return job, err

@@ -38,6 +38,8 @@ type Result struct {
 	// Blend is set where trees are blended in, and Parameters where the model is FSRS.
 	Blend      *Blend    `json:"blend,omitempty"`
 	Parameters []float64 `json:"parameters,omitempty"`
+	// MarkedIDs counts the cells of predictions.csv that have a mark. Without any, its ids are verbatim.
+	MarkedIDs int `json:"marked_ids,omitempty"`
 
 	TrainRowsPerSecond float64 `json:"train_rows_per_second"`
 	Seconds            float64 `json:"seconds"`

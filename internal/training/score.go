@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"mastery/internal/base/checkpoint"
+	"mastery/internal/base/spreadsheet"
 	"mastery/internal/base/version"
 	"mastery/internal/engine/graph"
 	"mastery/internal/features/timeline"
@@ -61,6 +62,7 @@ func (r *run) score(ctx context.Context) error {
 		Train: scores[0], Valid: r.BestScores, Test: scores[1], Init: continued,
 		TrainRowsPerSecond: r.Total.rate(), Seconds: r.seconds(), Version: version.Version, Identity: r.Identity, Blend: r.Blend,
 	}
+	r.result.MarkedIDs = r.markedIDs
 	if cards, ok := m.Predictor.(learn.Remembering); ok {
 		r.result.Parameters = cards.Memory().Parameters[:]
 	}
@@ -90,14 +92,12 @@ func (r *run) savePredictions(m *model.Model, test *timeline.View) error {
 	if r.Directory == nil {
 		return nil
 	}
-	if err := checkpoint.ReplaceWith(r.Directory.file(PredictionsFile), func(w io.Writer) error {
-		formulas, err := model.PredictionTable(test, model.Column{Name: "p", Values: r.probabilities}).WriteCSV(w)
-		if formulas.Count > 0 {
-			r.say("warning: %s; for a table in which ids stay text, use mastery predict with --out FILE.xlsx", formulas.Warning(PredictionsFile))
-		}
+	marks, err := r.writePredictions(PredictionsFile, test, r.probabilities)
+	if err != nil {
 		return err
-	}); err != nil {
-		return err
+	}
+	if r.markedIDs = marks.Count; marks.Count > 0 {
+		r.say("%s", marks.Note(PredictionsFile, "--raw-ids"))
 	}
 	if err := r.saveSources(test); err != nil {
 		return err
@@ -106,6 +106,16 @@ func (r *run) savePredictions(m *model.Model, test *timeline.View) error {
 		return err
 	}
 	return testcontext.Save(r.Directory.file(ContextFile), m.Encoder, test, r.probabilities)
+}
+
+// writePredictions writes the rows that a view asks as a file of the run.
+func (r *run) writePredictions(name string, view *timeline.View, p []float32) (marks spreadsheet.Marks, err error) {
+	table := model.PredictionTable(view, model.Column{Name: "p", Values: p}).Raw(r.RawIDs)
+	err = checkpoint.ReplaceWith(r.Directory.file(name), func(w io.Writer) (err error) {
+		marks, err = table.WriteCSV(w)
+		return err
+	})
+	return marks, err
 }
 
 func hasNaN(values []float32) bool {

@@ -31,7 +31,7 @@ def irt(data: Data, *, abilities: bool = False, **flags: object) -> Any:
 
     refuse_out("irt", flags)
     with Call({"data": data, "abilities": abilities, **flags}) as call:
-        call.run("irt")
+        call.run("irt", "--raw-ids")
         return Style.of(logs_in(data)[0], call.reading).frame(read_table(call.output))
 
 

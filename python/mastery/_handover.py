@@ -14,6 +14,8 @@ import pyarrow.csv
 from ._libraries import library_of
 
 TEXT = pa.large_string()
+#: A cell from which the programs take the first apostrophe.
+MARKED = r"^'('* *[-=+@\t\r\n])"
 PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
@@ -21,9 +23,16 @@ def write_frame(frame: Any, path: Path, discrete: Sequence[object] = ()) -> None
     """Write a frame. A list is a Python literal, as for skills, but in the discrete columns, where bars part it."""
     barred = {key_of(name) for names in discrete for name in str(names).split(",")}
     columns = library_of(frame).columns(frame)
-    cells = [cells_of(column, key_of(name) in barred) for name, column in columns]
+    cells = [_kept_whole(cells_of(column, key_of(name) in barred)) for name, column in columns]
     table = pa.table(cells, names=[name for name, _ in columns])
     pyarrow.csv.write_csv(table, path, pyarrow.csv.WriteOptions(batch_size=1 << 16))
+
+
+def _kept_whole(cells: pa.Array) -> pa.Array:
+    """Give another apostrophe to the cells that would lose their own."""
+    if cells.type == TEXT and pc.any(pc.starts_with(cells, "'")).as_py():
+        return pc.replace_substring_regex(cells, MARKED, r"''\1")
+    return cells
 
 
 def key_of(name: str) -> str:

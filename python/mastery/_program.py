@@ -39,8 +39,6 @@ def execute(
         line = reword(line.rstrip("\n"))
         if failure or line.startswith((f"{program}: ", "panic: ", "fatal error: ")):
             failure.append(line)
-        elif line.startswith("warning: a spreadsheet would take"):
-            pass  # The table goes to a frame, and no spreadsheet.
         elif line.startswith(("warning: ", "no GPU is used")):
             warn(line.removeprefix("warning: "))
         else:

@@ -103,9 +103,12 @@ class Run:
     @property
     def predictions(self) -> Any:
         """A frame of user, item, correct and p for the held-out rows."""
-        from ._tables import read_table
+        from ._tables import read_table, unmarked
 
-        return self._style.frame(read_table(self._result("predictions.csv")))
+        table = read_table(self._result("predictions.csv"))
+        if self.metrics.get("marked_ids"):
+            table |= {name: unmarked(table[name]) for name in ("user", "item")}
+        return self._style.frame(table)
 
     @overload
     def predict(self, data: FrameT, *, history: Data | None = None, **flags: object) -> FrameT: ...
@@ -181,7 +184,7 @@ class Run:
 
             flags["items"] = pd.DataFrame({"item": list(items)})
         with self._call(flags) as call:
-            call.run(command, str(self.path))
+            call.run(command, str(self.path), "--raw-ids")
             table = read_table(call.output)
         if row_for_row:
             return frame_beside(log, table, call.reading)

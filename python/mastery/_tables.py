@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from ._call import is_frame
 from ._errors import UsageError, warn
-from ._handover import TEXT
+from ._handover import MARKED, TEXT
 from ._ids import Ids, id_columns, ids_of, spelling
 from ._libraries import Pandas, Polars, library_of
 
@@ -36,6 +37,11 @@ def read_table(path: Path) -> dict[str, pa.Array]:
         convert_options=pyarrow.csv.ConvertOptions(column_types=TYPES, null_values=[""], strings_can_be_null=True),
     )
     return {name: table[name].combine_chunks() for name in table.column_names}
+
+
+def unmarked(ids: pa.Array) -> pa.Array:
+    """Take off the apostrophe that keeps a spreadsheet from running an id."""
+    return pc.replace_substring_regex(ids, MARKED, r"\1")
 
 
 @dataclass(frozen=True)

@@ -180,3 +180,13 @@ def test_irt_finds_the_difficulties_of_a_simulated_test():
     assert (abs(items["difficulty"] - difficulty) < 4 * items["difficulty_se"]).all()
     assert items["discrimination"].dtype == pl.Float64
     assert mastery.irt(frame, abilities=True).select("user", "item").equals(frame.select("user", "item"))
+
+
+@pytest.mark.parametrize("raw_ids", [False, True])
+def test_ids_that_a_spreadsheet_would_run_come_back_as_they_were(answers, raw_ids):
+    starts = ["=", "'=", "''+", "'s", "-", "'-", "@"]
+    odd = answers.assign(**{key: [f"{starts[n % 7]}{n // 7}" for n in answers[key]] for key in ("user", "item")})
+    run = mastery.train(odd, "pfa", split="weak", raw_ids=raw_ids, progress=False)
+    for frame in (mastery.load(run.path).predictions, run.trace(odd), run.recommend(odd)):
+        assert set(frame["user"]) == set(odd["user"])
+        assert set(frame["item"]) <= set(odd["item"])

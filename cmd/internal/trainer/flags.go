@@ -200,6 +200,7 @@ func (c *call) runFlags() *pflag.FlagSet {
 	f.StringVar(&c.Directory, "out", "", "run `directory` (default: a new one under runs/)")
 	f.BoolVar(&c.Resume, "resume", false, "go on with the run in --out, with its settings, or start it if there is none")
 	f.BoolVar(&c.Overwrite, "overwrite", false, "replace the run in --out")
+	cli.RegisterRawIDs(f, &c.RawIDs)
 	f.BoolVar(&c.asJSON, "json", false, "print metrics.json and nothing else")
 	f.BoolVarP(&c.help, "help", "h", false, "print this help, with the defaults of --model")
 	f.BoolVar(&c.version, "version", false, "print the version")

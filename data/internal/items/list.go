@@ -13,6 +13,7 @@ import (
 	"mastery/data/internal/parse"
 	"mastery/data/internal/table"
 	"mastery/data/schema"
+	"mastery/internal/base/spreadsheet"
 	"mastery/internal/base/usertext"
 )
 
@@ -80,14 +81,14 @@ func (r *listReader) isList(lines *table.Lines) bool {
 	}
 }
 
-// unquote undoes the quotes that a spreadsheet puts around a lone cell.
+// unquote undoes the quotes that a spreadsheet puts around a lone cell, and the mark before it.
 func unquote(line []byte) string {
 	if bytes.HasPrefix(line, []byte(`"`)) {
 		if cells, err := csv.NewReader(bytes.NewReader(line)).Read(); err == nil && len(cells) == 1 {
-			return cells[0]
+			return spreadsheet.Unmark(cells[0])
 		}
 	}
-	return string(line)
+	return spreadsheet.Unmark(string(line))
 }
 
 func (r *listReader) addLine(line []byte) error {

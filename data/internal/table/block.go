@@ -1,6 +1,10 @@
 package table
 
-import "bytes"
+import (
+	"bytes"
+
+	"mastery/internal/base/spreadsheet"
+)
 
 // padding is how far past a block's end its text may be read, since it is read in whole words.
 const padding = 64
@@ -20,8 +24,8 @@ type Block struct {
 	separator, newline byte
 }
 
-// Cell returns a cell without the space around it.
-func (b *Block) Cell(row, column int) []byte { return trim(b.RawCell(row, column)) }
+// Cell returns a cell without the space around it, or its mark.
+func (b *Block) Cell(row, column int) []byte { return spreadsheet.Unmark(trim(b.RawCell(row, column))) }
 
 // RawCell may have space around it.
 func (b *Block) RawCell(row, column int) []byte {
@@ -60,6 +64,7 @@ func (b *Block) split(padded []byte, width int) bool {
 
 func (b *Block) splitQuoted(lines []byte) bool {
 	rows := delimited{lines: &Lines{unread: lines, newline: b.newline}, separator: b.separator, cells: make([][]byte, b.Width)}
+	rows.keepsMarks = true
 	b.unquoted = b.unquoted[:0]
 	for row := range b.Rows {
 		cells, err := rows.next()

@@ -8,15 +8,20 @@ import (
 	"io"
 	"math/bits"
 	"unicode/utf8"
+
+	"mastery/internal/base/spreadsheet"
 )
 
 // delimited splits lines into cells as RFC 4180 says. Unlike encoding/csv it allocates nothing for
 // a row, and it takes a quote that cannot be quoting as text, as tab-separated exports need.
+// It takes off the mark that keeps a spreadsheet from running a cell.
 type delimited struct {
 	lines     *Lines
 	separator byte
 	cells     [][]byte
 	start     int // the line on which the last row began
+	// keepsMarks is set for a Block, which takes them off itself.
+	keepsMarks bool
 
 	unquoted []byte // the cells of a row with quotes, end to end
 	ends     []int
@@ -42,20 +47,33 @@ func (d *delimited) next() ([][]byte, error) {
 	if bytes.IndexByte(line, '"') >= 0 {
 		return d.splitQuoted(line)
 	}
-	d.cells = splitPlain(d.cells[:0], line, separator)
+	var isOdd bool
+	if d.cells, isOdd = splitPlain(d.cells[:0], line, separator); isOdd {
+		d.tidy()
+	}
 	return d.cells, nil
 }
 
+// tidy trims the row's cells, and takes off their marks.
+func (d *delimited) tidy() {
+	for i, cell := range d.cells {
+		if d.cells[i] = trim(cell); !d.keepsMarks {
+			d.cells[i] = spreadsheet.Unmark(d.cells[i])
+		}
+	}
+}
+
 // splitPlain appends the cells of a line that has no quotes. It looks at eight bytes at a time.
-func splitPlain(cells [][]byte, line []byte, separator byte) [][]byte {
+// The line is odd if any cell may have spaces around it, or a mark.
+func splitPlain(cells [][]byte, line []byte, separator byte) (_ [][]byte, isOdd bool) {
 	const ones, low, high = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f, 0x8080808080808080
 	from, at := 0, 0
-	var spaced uint64 // set by a byte that could be part of a space: one up to ' ', or past ASCII
+	var odd uint64 // set by a byte up to the apostrophe, or past ASCII
 	for ; at+8 <= len(line); at += 8 {
 		word := binary.LittleEndian.Uint64(line[at:])
 		differs := word ^ ones*uint64(separator)
 		found := ^(differs&low + low | differs) & high
-		spaced |= (^(word&low + ones*(0x7f-' ')) | word) & high &^ found
+		odd |= (^(word&low + ones*(0x7f-'\'')) | word) & high &^ found
 		for ; found != 0; found &= found - 1 {
 			end := at + bits.TrailingZeros64(found)/8
 			cells, from = append(cells, line[from:end]), end+1
@@ -64,17 +82,11 @@ func splitPlain(cells [][]byte, line []byte, separator byte) [][]byte {
 	for ; at < len(line); at++ {
 		if line[at] == separator {
 			cells, from = append(cells, line[from:at]), at+1
-		} else if int8(line[at]) <= ' ' {
-			spaced = 1
+		} else if int8(line[at]) <= '\'' {
+			odd = 1
 		}
 	}
-	cells = append(cells, line[from:])
-	if spaced != 0 {
-		for i, cell := range cells {
-			cells[i] = trim(cell)
-		}
-	}
-	return cells
+	return append(cells, line[from:]), odd != 0
 }
 
 // trim is bytes.TrimSpace, quicker in the usual case.
@@ -112,9 +124,10 @@ func (d *delimited) splitQuoted(line []byte) ([][]byte, error) {
 	d.cells = d.cells[:0]
 	from := 0
 	for _, end := range d.ends {
-		d.cells = append(d.cells, trim(d.unquoted[from:end]))
+		d.cells = append(d.cells, d.unquoted[from:end])
 		from = end
 	}
+	d.tidy()
 	return d.cells, nil
 }
 

@@ -2,12 +2,9 @@ package spreadsheet
 
 import (
 	"encoding/csv"
-	"fmt"
 	"io"
 	"iter"
 	"strconv"
-
-	"mastery/internal/base/usertext"
 )
 
 // Table is rows of cells under named columns.
@@ -17,6 +14,8 @@ type Table struct {
 	Columns []Column
 	// Rows yields a cell for each column, as CSV has it. A row is valid until the next.
 	Rows iter.Seq[[]string]
+
+	isRaw bool
 }
 
 // Column holds text, or else numbers and blanks.
@@ -49,51 +48,32 @@ func (t Table) Headings() (names []string) {
 	return names
 }
 
-// Escaped returns the table with each cell of text passed through Text.
-func (t Table) Escaped() Table {
-	rows, escaped := t.Rows, make([]string, len(t.Columns))
-	t.Rows = func(yield func([]string) bool) {
-		for row := range rows {
-			for i, cell := range row {
-				if escaped[i] = cell; !t.Columns[i].IsNumber {
-					escaped[i] = Text(cell)
-				}
-			}
-			if !yield(escaped) {
-				return
-			}
-		}
-	}
+// Raw returns the table, with a CSV that has its text verbatim if isRaw is set.
+func (t Table) Raw(isRaw bool) Table {
+	t.isRaw = isRaw
 	return t
 }
 
-// Formulas counts the cells of text that a spreadsheet could run.
-type Formulas struct {
-	Count int
-	First string
-}
-
-// Warning describes the cells of a file, and leaves the remedy to the caller.
-func (f Formulas) Warning(file string) string {
-	return fmt.Sprintf("a spreadsheet would take %d of the cells in %s as formulas, such as %s", f.Count, file, usertext.Quote(f.First))
-}
-
-// WriteCSV writes every cell verbatim.
-func (t Table) WriteCSV(w io.Writer) (formulas Formulas, err error) {
-	out := csv.NewWriter(w)
-	_ = out.Write(t.Headings()) // a failure is kept for Error
+// WriteCSV passes the headings and each cell of text through Mark, unless the table is raw.
+func (t Table) WriteCSV(w io.Writer) (marks Marks, err error) {
+	out, cells := csv.NewWriter(w), t.Headings()
+	if !t.isRaw {
+		for i, heading := range cells {
+			cells[i] = marks.Add(heading)
+		}
+	}
+	_ = out.Write(cells) // a failure is kept for Error
 	for row := range t.Rows {
+		cells = append(cells[:0], row...)
 		for i, cell := range row {
-			if !t.Columns[i].IsNumber && isFormula(cell) {
-				if formulas.Count++; formulas.Count == 1 {
-					formulas.First = cell
-				}
+			if !t.isRaw && !t.Columns[i].IsNumber {
+				cells[i] = marks.Add(cell)
 			}
 		}
-		if err := out.Write(row); err != nil {
-			return formulas, err
+		if err := out.Write(cells); err != nil {
+			return marks, err
 		}
 	}
 	out.Flush()
-	return formulas, out.Error()
+	return marks, out.Error()
 }

@@ -61,7 +61,7 @@ func openRun(name, directory string) (*Set, error) {
 	if result.Rows.Test == 0 && result.Rows.Train > 0 {
 		return nil, fmt.Errorf("%s held out no test rows; give a file that mastery predict wrote with it", directory)
 	}
-	log, p, err := model.ReadPredictions(filepath.Join(directory, training.PredictionsFile))
+	log, p, err := model.ReadPredictions(filepath.Join(directory, training.PredictionsFile), result.MarkedIDs == 0)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,9 @@ import (
 type Export struct {
 	// Notes tell the user what the model cannot give.
 	Notes []string
-	files []file
+	// RawIDs, if set before Write, leaves the ids of CSV files unmarked. Write adds a note for each file that has marks.
+	RawIDs bool
+	files  []file
 }
 
 type file struct {

@@ -37,7 +37,7 @@ func asNPZ(m *model.Model) (*Export, error) {
 		}
 		arrays = append(arrays, array)
 	}
-	return &Export{notes, []file{{"model.npz", func(w io.Writer) error { return npy.WriteArchive(w, arrays) }}}}, nil
+	return &Export{Notes: notes, files: []file{{"model.npz", func(w io.Writer) error { return npy.WriteArchive(w, arrays) }}}}, nil
 }
 
 func (t *table) arrays() []npy.Array {

@@ -14,7 +14,10 @@ func asCSV(m *model.Model) (*Export, error) { //nolint:unparam // all formats ha
 	e := &Export{Notes: notes}
 	for _, sheet := range sheets {
 		e.files = append(e.files, file{sheet.Name + ".csv", func(w io.Writer) error {
-			_, err := sheet.Escaped().WriteCSV(w)
+			marks, err := sheet.Raw(e.RawIDs).WriteCSV(w)
+			if marks.Count > 0 {
+				e.Notes = append(e.Notes, marks.Note(sheet.Name+".csv", "--raw-ids"))
+			}
 			return err
 		}})
 	}
@@ -24,7 +27,7 @@ func asCSV(m *model.Model) (*Export, error) { //nolint:unparam // all formats ha
 // Workbook returns the tables as the sheets of one file of that name.
 func Workbook(m *model.Model, name string) *Export {
 	sheets, notes := newSheets(m)
-	return &Export{notes, []file{{name, func(w io.Writer) error { return workbook.Write(w, sheets...) }}}}
+	return &Export{Notes: notes, files: []file{{name, func(w io.Writer) error { return workbook.Write(w, sheets...) }}}}
 }
 
 func newSheets(m *model.Model) (sheets []spreadsheet.Table, notes []string) {

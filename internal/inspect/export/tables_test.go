@@ -81,7 +81,7 @@ func TestFiguresStandUnderTheirOwnIDs(t *testing.T) {
 		column := readTable(t, run, "items.csv")[c[1]]
 		var difficulties, figures []float64
 		for item := range trainedItems {
-			difficulties, figures = append(difficulties, float64(item)), append(figures, column[spreadsheet.Text(name("i", item))])
+			difficulties, figures = append(difficulties, float64(item)), append(figures, column[spreadsheet.Mark(name("i", item))])
 		}
 		if r := stat.Correlation(difficulties, figures, nil); !(r < -0.8) {
 			t.Errorf("%v has a correlation of %.2f with the items' true difficulty", c, r)

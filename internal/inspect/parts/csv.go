@@ -77,7 +77,7 @@ func (p Parts) AsCSV() (Layout, error) {
 				}
 			}
 		}}
-		layout.Files = append(layout.Files, File{[]string{"train.csv", "valid.csv", "test.csv"}[i], table.WriteCSV})
+		layout.Files = append(layout.Files, File{[]string{"train.csv", "valid.csv", "test.csv"}[i], table.Raw(p.RawIDs).WriteCSV})
 	}
 	return layout, nil
 }

@@ -14,7 +14,7 @@ import (
 // File is one file of a layout.
 type File struct {
 	Name  string
-	Write func(io.Writer) (spreadsheet.Formulas, error)
+	Write func(io.Writer) (spreadsheet.Marks, error)
 }
 
 // Layout is the parts as some program reads them.

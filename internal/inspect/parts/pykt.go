@@ -59,12 +59,12 @@ func (p Parts) AsPyKT() (Layout, error) {
 	for i, sequences := range [][]sequence{training, test} {
 		name := []string{"train_valid", "test"}[i]
 		layout.Files = append(layout.Files,
-			File{name + ".csv", k.table(sequences, false, false).WriteCSV},
-			File{name + "_sequences.csv", k.table(sequences, true, true).WriteCSV},
-			File{name + "_sequences_quelevel.csv", k.table(sequences, true, false).WriteCSV})
+			File{name + ".csv", k.table(sequences, false, false).Raw(p.RawIDs).WriteCSV},
+			File{name + "_sequences.csv", k.table(sequences, true, true).Raw(p.RawIDs).WriteCSV},
+			File{name + "_sequences_quelevel.csv", k.table(sequences, true, false).Raw(p.RawIDs).WriteCSV})
 	}
-	layout.Files = append(layout.Files, File{"keyid2idx.json", func(w io.Writer) (spreadsheet.Formulas, error) {
-		return spreadsheet.Formulas{}, json.NewEncoder(w).Encode(map[string]any{"questions": k.questions, "concepts": k.concepts})
+	layout.Files = append(layout.Files, File{"keyid2idx.json", func(w io.Writer) (spreadsheet.Marks, error) {
+		return spreadsheet.Marks{}, json.NewEncoder(w).Encode(map[string]any{"questions": k.questions, "concepts": k.concepts})
 	}})
 	layout.Notes = append(layout.Notes, fmt.Sprintf("fold 0 is validation; pyKT's num_q is %d and its num_c %d", indexes(k.questions), indexes(k.concepts)))
 	return layout, nil

@@ -115,7 +115,7 @@ func (r *Run) testPredictions() (*data.Log, []float32, error) {
 	if r.keepsLog() {
 		return r.kept.Log.Select(r.kept.TestRows), r.kept.P, nil
 	}
-	return model.ReadPredictions(filepath.Join(r.path, training.PredictionsFile))
+	return model.ReadPredictions(filepath.Join(r.path, training.PredictionsFile), r.result != nil && r.result.MarkedIDs == 0)
 }
 
 func (r *Run) readTest() error {

@@ -124,8 +124,14 @@ func asLaTeX(s *Summary) string {
 
 func asCSV(s *Summary) string {
 	var text strings.Builder
-	_, _ = s.sheet().Escaped().WriteCSV(&text) // a Builder takes any write
+	_, _ = s.sheet().Raw(s.RawIDs).WriteCSV(&text) // a Builder takes any write
 	return text.String()
+}
+
+// MarkedLabels counts the cells that its CSV makes text.
+func (s *Summary) MarkedLabels() spreadsheet.Marks {
+	marks, _ := s.sheet().Raw(s.RawIDs).WriteCSV(io.Discard)
+	return marks
 }
 
 // sheet has a line for each cell whatever the layout, and one number in each field.

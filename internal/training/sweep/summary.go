@@ -53,6 +53,9 @@ func (l Layout) Validate() error {
 
 // Summary is the results of a sweep, in the file's order.
 type Summary struct {
+	// RawIDs leaves the labels of its CSV unmarked.
+	RawIDs bool
+
 	layout Layout
 	cells  []*cell
 	// unfinished counts runs, and undecided the trials in which validation had no AUC to choose by.
