@@ -10,6 +10,7 @@ import (
 	"mastery/internal/model"
 	"mastery/internal/model/metrics"
 	"mastery/internal/training"
+	"mastery/internal/training/guard"
 )
 
 // Result is a trained model with its scores.
@@ -18,10 +19,16 @@ type Result struct {
 	Train, Valid, Test Scores
 	// BestEpoch is the one of Epochs that was chosen.
 	Epochs, BestEpoch int
+	// Guards says what was done to keep the scores true. Trusted is Holdout.TrustLog, under which nothing is.
+	Guards  []Guard
+	Trusted bool
 
 	model  *model.Model
 	result *training.Result
 }
+
+// Guard is a check that fired, with the number of rows concerned and, for people, the action taken.
+type Guard = guard.Finding
 
 // Scores describe the predictions of some rows. A figure that is undefined, as AUC is with one outcome only, is NaN.
 type Scores struct {
@@ -30,7 +37,7 @@ type Scores struct {
 }
 
 func newResult(m *model.Model, r *training.Result) *Result {
-	return &Result{newScores(r.Train), newScores(r.Valid), newScores(r.Test), r.Epochs, r.BestEpoch, m, r}
+	return &Result{newScores(r.Train), newScores(r.Valid), newScores(r.Test), r.Epochs, r.BestEpoch, r.Guards, r.Holdout.TrustLog, m, r}
 }
 
 func newScores(s metrics.Scores) Scores {

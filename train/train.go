@@ -74,10 +74,15 @@ type Holdout struct {
 	DropTwins bool
 	// Refit, if set, overrules the model on whether it is finally fitted on the validation rows too.
 	Refit *bool
+	// TrustLog takes the logs as they are, with no guard acting, to rebuild a published figure. The result says so.
+	TrustLog bool
 }
 
 func (h Holdout) options() split.Options {
-	options := split.Options{Kind: h.Split, At: h.At, Folds: h.Folds, Fold: split.NoFold, BurnIn: h.BurnIn, DropTwins: h.DropTwins, Refit: h.Refit}
+	options := split.Options{
+		Kind: h.Split, At: h.At, Folds: h.Folds, Fold: split.NoFold, BurnIn: h.BurnIn,
+		DropTwins: h.DropTwins, TrustLog: h.TrustLog, Refit: h.Refit,
+	}
 	if h.Fold != nil {
 		options.Fold = *h.Fold
 	}

@@ -112,7 +112,7 @@ func predictFold(ctx context.Context, name string, log *data.Log, fold reviews.F
 	p := slices.Repeat([]float32{fold.Rate}, len(fold.Before)+len(fold.Rows))
 	if name != averageModel {
 		logs := training.Logs{Data: log.Select(fold.Before), Test: log.Select(fold.Rows)}
-		trained, err := training.Fit(ctx, logs, training.Options{Model: name, Holdout: split.Options{Kind: split.Time, Fold: split.NoFold}})
+		trained, err := training.Fit(ctx, logs, training.Options{Model: name, Holdout: split.Options{Kind: split.Time, Fold: split.NoFold, TrustLog: true}})
 		if err != nil {
 			return nil, err
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,7 +25,7 @@ var fieldSwitches = [...]string{"users", "items", "skills", "wins", "fails", "at
 type encodeFlags struct {
 	data, test                logFiles
 	qmatrix, out, set, counts string
-	twins                     twinsFlag
+	guards                    guardFlags
 	switches                  [len(fieldSwitches)]bool
 	libFM                     bool
 	reading                   data.Options
@@ -55,7 +56,8 @@ func encodeCommand() *cobra.Command {
 	}
 	flags.StringVar(&e.counts, "counts", "raw", "`form` of the counters: raw or log")
 	flags.BoolVar(&e.libFM, "libfm", false, "also write X-SET.libfm and groups-SET.txt, for libFM")
-	e.twins.register(command)
+	e.guards.registerTwins(command)
+	e.guards.registerTrust(command)
 	logflags.Register(flags, &e.reading)
 	_ = command.MarkFlagRequired("data")
 	return command
@@ -100,13 +102,15 @@ func (e *encodeFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	log, err := e.twins.apply(cmd, whole, &testRows)
+	log, sourceRows, err := e.guards.counted(cmd, whole, guard.Options{TestRows: testRows, Features: config.Set})
 	if err != nil {
 		return err
 	}
-	for _, warning := range guard.WarningsOfLast(log, testRows) {
-		warn(cmd, "%s", warning)
+	firstTest, _ := slices.BinarySearch(sourceRows, int32(whole.Len()-testRows))
+	if testRows > 0 && firstTest == log.Len() {
+		return errors.New("the guards leave no row of --test; give a file of other answers, or add --trust-log")
 	}
+	testRows = log.Len() - firstTest
 	var qmatrix *data.QMatrix
 	if e.qmatrix != "" {
 		if qmatrix, err = data.ReadQMatrix(e.qmatrix); err != nil {
@@ -117,8 +121,8 @@ func (e *encodeFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if e.twins {
-		encoded.SourceRows = keptRows(whole, log)
+	if e.guards.dropTwins || log.Len() < whole.Len() {
+		encoded.SourceRows = sourceRows
 	}
 	rows, columns := encoded.Shape()
 	cmd.PrintErrln(strings.Join(append(notes, fmt.Sprintf("%d rows, %d columns", rows, columns)), "\n"))

@@ -54,6 +54,7 @@ func (c *evalCall) run(cmd *cobra.Command, run string) error {
 	if err != nil {
 		return err
 	}
+	c.asked.scoredRun = run
 	device, view, err := c.asked.readAndOpen(cmd, m, c.gpu)
 	if err != nil {
 		return err
@@ -70,11 +71,18 @@ func (c *evalCall) run(cmd *cobra.Command, run string) error {
 	}
 	answers := breakdown.Gather(m.Encoder, view.Log(), p, testcontext.Places(view))
 	result := answers.Evaluate()
+	result.Guards, result.Trusted = c.asked.guarded.Findings, c.asked.guards.trust
 	switch {
+	case result.Rows == 0 && view.Log().Discounted != nil:
+		return fmt.Errorf("the guards leave no answer of %s to score; give answers that the model has not met, "+
+			"or add --trust-log to score these all the same", &c.asked.data)
 	case result.Rows == 0 && m.BurnIn > 0:
 		return fmt.Errorf("%s has no outcomes to score after the model's --burn-in of %d answers a student", &c.asked.data, m.BurnIn)
 	case result.Rows == 0:
 		return fmt.Errorf("%s has no outcomes to score; name their column with --correct-column, or use mastery predict", &c.asked.data)
+	}
+	if c.asked.isUntold {
+		warn(cmd, "%s has no record of the answers that it has learned from; if any are in %s, the scores flatter it", run, &c.asked.data)
 	}
 	if isAhead {
 		result.BySteps = answers.BySteps(steps)

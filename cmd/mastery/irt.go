@@ -13,7 +13,7 @@ import (
 type irtCall struct {
 	data       logFiles
 	reading    data.Options
-	twins      twinsFlag
+	guards     guardFlags
 	model      string
 	minAnswers int
 	abilities  bool
@@ -39,7 +39,8 @@ func irtCommand() *cobra.Command {
 	f.IntVar(&call.minAnswers, "min-answers", 20, "`number` of students that an item needs to be fitted")
 	f.BoolVar(&call.abilities, "abilities", false, "print each student's ability after each answer, in place of the items")
 	call.out.register(command)
-	call.twins.register(command)
+	call.guards.registerTwins(command)
+	call.guards.registerTrust(command)
 	logflags.Register(f, &call.reading)
 	_ = command.MarkFlagRequired("data")
 	return command
@@ -56,11 +57,8 @@ func (c *irtCall) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if log, err = c.twins.apply(cmd, log, new(log.Len())); err != nil {
+	if log, _, err = c.guards.counted(cmd, log, guard.Options{IgnoresOrder: true}); err != nil {
 		return err
-	}
-	for _, warning := range guard.Warnings(log, nil, nil) {
-		warn(cmd, "%s", warning)
 	}
 	calibration, err := irt.Fit(log, model, c.minAnswers)
 	if err != nil {

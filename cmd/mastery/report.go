@@ -50,6 +50,7 @@ func reportCommand() *cobra.Command {
 	command.Flags().BoolVar(&flags.noStudents, "no-students", false, "leave out every student's id, name and results")
 	command.Flags().StringVar(&flags.at, "at", "", "`time` at which to show mastery: as in a log, now, or days after the last answer as in +7d")
 	flags.asked.registerScored(command)
+	flags.asked.guards.registerTrust(command)
 	logflags.Register(command.Flags(), &data.Options{})
 	return command
 }
@@ -58,7 +59,7 @@ func (f *reportFlags) run(cmd *cobra.Command, paths []string) error {
 	switch {
 	case !slices.Contains([]string{".html", ".htm"}, strings.ToLower(filepath.Ext(f.out))):
 		return cli.Usagef("--out is %q, and must name a file that ends in .html", f.out)
-	case f.asked.data == nil && (f.asked.history != nil || bool(f.asked.twins)):
+	case f.asked.data == nil && (f.asked.history != nil || f.asked.guards.dropTwins):
 		return cli.Usagef("--drop-twins and --history need --data")
 	case f.noStudents && f.students != nil:
 		return cli.Usagef("--student shows a student and --no-students shows none; give one of them")
@@ -95,13 +96,15 @@ func (f *reportFlags) open(cmd *cobra.Command, path string) (*report.Run, error)
 	if run.Model, items, err = withItemTable(cmd, run.Model); err != nil {
 		return nil, err
 	}
-	isPlain := f.asked.history == nil && !bool(f.asked.twins) && f.logs == nil
+	isPlain := f.asked.history == nil && f.asked.guards == guardFlags{} && f.logs == nil
 	if f.asked.data != nil && (!isPlain || !run.TakeOwnLog(f.asked.data.String())) {
+		f.asked.scoredRun = path
 		view, err := f.asked.read(cmd, run.Model)
 		if err != nil {
 			return nil, err
 		}
 		run.Ask(view, f.asked.data.String())
+		run.Guards, run.Trusted, run.IsUntold = f.asked.guarded.Findings, f.asked.guards.trust, f.asked.isUntold
 	}
 	if cause := run.Lost(); cause != nil {
 		_, _ = fmt.Fprintf(cmd.ErrOrStderr(), "the log of %s is not at hand (%v), so the page uses the test rows alone; "+

@@ -14,6 +14,7 @@ import (
 	"mastery/internal/base/checkpoint"
 	"mastery/internal/features/timeline"
 	"mastery/internal/inspect/parts"
+	"mastery/internal/model/learn"
 	"mastery/internal/training"
 	"mastery/internal/training/logflags"
 )
@@ -66,7 +67,7 @@ func (c *splitCall) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	cut, err := training.Cut(logs, c.input.Holdout, c.seed)
+	cut, err := training.Cut(logs, c.input.Holdout, learn.Settings{Seed: c.seed})
 	if err != nil {
 		return err
 	}

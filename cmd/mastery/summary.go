@@ -14,7 +14,7 @@ import (
 func summaryCommand() *cobra.Command {
 	var options data.Options
 	var asJSON bool
-	var twins twinsFlag
+	var guards guardFlags
 	command := &cobra.Command{
 		Use:   "summary FILE...",
 		Short: "Show how a log is understood",
@@ -29,7 +29,7 @@ func summaryCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if log, err = twins.apply(cmd, log, new(0)); err != nil {
+			if log, err = guards.withoutTwins(cmd, log, new(0)); err != nil {
 				return err
 			}
 			understood := summary.Summarise(log)
@@ -46,6 +46,6 @@ func summaryCommand() *cobra.Command {
 	}
 	logflags.Register(command.Flags(), &options)
 	command.Flags().BoolVar(&asJSON, "json", false, "print the summary as JSON")
-	twins.register(command)
+	guards.registerTwins(command)
 	return command
 }

@@ -41,6 +41,9 @@ type Log struct {
 	Withheld []bool
 	// Unscored optionally marks outcomes that feed the history, but are neither learned from nor scored.
 	Unscored []bool
+	// Discounted optionally marks answers that are predicted, but neither learned from nor scored. Copy marks those of
+	// them that repeat an earlier row, and so feed no history either. Training's guards set both.
+	Discounted, Copy []bool
 	// Time is optional, in seconds, and orders each student's answers.
 	Time []float64
 	// Undated optionally marks the rows of students who have no time at all, in a log that has times. Their Time is 0.
@@ -113,7 +116,8 @@ type Hints struct {
 	Features string
 	// AfterAnswer names columns that are known only after the answer, though their names do not say so.
 	AfterAnswer []string
-	// Caveats maps a side column to what a run that reads it must say of its score.
+	// Caveats maps a side column that is each answer's own duration to what a run must say if it reads it. Only the set
+	// of Features does, since the format's task defines it so.
 	Caveats map[string]string
 	// OptionalSides is set where no user asked for the side columns, so that a model may leave them out unremarked.
 	OptionalSides bool

@@ -214,3 +214,12 @@ type Config struct {
 	// Threads is the most that fitting uses, and 0 means 1. The encoder does not depend on it.
 	Threads int
 }
+
+// SideColumns names the side columns that a question's row reads.
+func (e *Encoder) SideColumns() []string {
+	names := slices.Clone(e.Continuous)
+	for _, column := range e.Discrete {
+		names = append(names, column.Column)
+	}
+	return names
+}

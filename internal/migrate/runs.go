@@ -47,8 +47,12 @@ func State(position map[string]any) {
 	upgradeIdentity(identity)
 }
 
-// upgradeIdentity allows for a run begun in version 1, which has no key "live" and took no fingerprint of facts.
+// upgradeIdentity records that no guard acted before version 3. A run begun in version 1, which has no key "live",
+// also took no fingerprint of facts.
 func upgradeIdentity(identity map[string]any) {
+	if holdout, ok := identity["holdout"].(map[string]any); ok {
+		holdout["trust_log"] = true
+	}
 	fingerprints, ok := identity["fingerprints"].(map[string]any)
 	if ok && identity["live"] == nil {
 		fingerprints["after"] = Unrecorded

@@ -18,6 +18,8 @@ type Description struct {
 	BurnIn  int            `json:"burn_in"`
 	// Epochs is the number that validation chose for a network, or for the first of those that it continues.
 	Epochs int `json:"epochs,omitempty"`
+	// Copies names the kinds of copied answers that the guards found in the training log, and will find in others.
+	Copies []string `json:"copies,omitempty"`
 }
 
 // Model is a fitted model. It is safe for concurrent use.

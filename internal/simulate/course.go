@@ -68,7 +68,7 @@ func newCourse(ctx context.Context, trainer Trainer, kind synthetic.Kind, curric
 		qmatrix.Skills.Append(skills...)
 	}
 	c.setKind(kind, qmatrix.Skills.IDs.Names(), curriculum)
-	trained, err := trainer.fit(ctx, c.pastClass(newItems, draws), qmatrix, split.Options{Fold: split.NoFold})
+	trained, err := trainer.fit(ctx, c.pastClass(newItems, draws), qmatrix, split.Options{Fold: split.NoFold, TrustLog: true})
 	if err != nil {
 		return nil, err
 	}

@@ -119,9 +119,9 @@ func (r *run) scoreContinued(m *model.Model, test *timeline.View) (*Continued, e
 	})
 }
 
-// saveLedger lets a later run continue this one.
+// saveLedger records what the model has learned from, so that no later run or score takes those answers for a test.
 func (r *run) saveLedger(m *model.Model) (err error) {
-	if !r.Kind.Continues() || r.Log.Anonymous {
+	if r.Log.Anonymous {
 		return nil
 	}
 	var earlier *ledger.Ledger
@@ -129,10 +129,14 @@ func (r *run) saveLedger(m *model.Model) (err error) {
 		earlier = r.Init.ledger
 	}
 	l := ledger.New(r.Log, r.Parts.Timeline, func(row int32) timeline.Part {
-		if part := r.Parts.PartOf(row); part&r.last.parts == 0 {
-			return part
+		part := r.Parts.PartOf(row)
+		switch {
+		case part&r.last.parts != 0:
+			return timeline.Training
+		case part == timeline.Test && r.Log.Discounted != nil && r.Log.Discounted[row] && (r.Log.Copy == nil || !r.Log.Copy[row]):
+			return timeline.Validation // as a twin's answers are, it is unfit for any test
 		}
-		return timeline.Training
+		return part
 	}, earlier)
 	if l.Model, err = m.Fingerprint(); err != nil {
 		return err

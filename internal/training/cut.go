@@ -1,18 +1,21 @@
 package training
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"mastery/data"
 	"mastery/internal/features/timeline"
+	"mastery/internal/model/learn"
 	"mastery/internal/training/guard"
 	"mastery/internal/training/split"
 )
 
-// Cut joins and splits the logs, and looks for what would make a score false.
-func Cut(logs Logs, holdout split.Options, seed uint64) (*Input, error) {
+// Cut joins the logs, has the guards act on them, and splits them. Of the settings it reads the seed and the features.
+func Cut(logs Logs, holdout split.Options, settings learn.Settings) (*Input, error) {
 	joined, err := join(logs)
 	if err != nil {
 		return nil, err
@@ -32,20 +35,43 @@ func Cut(logs Logs, holdout split.Options, seed uint64) (*Input, error) {
 		}
 		messages = append(messages, message)
 	}
-	in, err := joined.split(holdout, seed)
+	guarded := guard.Trusted(joined.Log)
+	if !holdout.TrustLog {
+		options := guard.Options{TestRows: joined.TestRows, Features: cmp.Or(settings.Features, joined.Log.Hints.Features)}
+		if guarded, err = guard.Apply(joined.Log, options); err != nil {
+			return nil, err
+		}
+	}
+	joined.Log = guarded.Log
+	in, err := joined.split(holdout, settings.Seed)
 	if err != nil {
 		return nil, err
 	}
-	in.Messages = slices.Concat(messages, in.Parts.Notes)
-	var trained, tested []int32
-	if joined.TestRows > 0 {
-		trained = slices.Sorted(in.Parts.View(timeline.Training, timeline.Training).Asked())
-		tested = slices.Sorted(in.Parts.View(timeline.Test, timeline.Training).Asked())
+	in.Parts.KeepTogether(guarded.Twins)
+	in.Guarded = guarded
+	in.Messages = slices.Concat(messages, guard.Lines(guarded.Findings, holdout.TrustLog), guarded.Doubts, in.Parts.Notes)
+	return in, in.checkSomethingCounts()
+}
+
+// checkSomethingCounts refuses a test, or training rows, of which the guards have left nothing.
+func (in *Input) checkSomethingCounts() error {
+	if in.Log.Discounted == nil {
+		return nil
 	}
-	for _, warning := range guard.Warnings(in.Log, trained, tested) {
-		in.Messages = append(in.Messages, "warning: "+warning)
+	var answered, counted timeline.Part
+	for row, outcome := range in.Log.Outcome {
+		if part := in.Parts.PartOf(int32(row)); outcome != data.Unanswered {
+			answered |= part
+			if !in.Log.Discounted[row] {
+				counted |= part
+			}
+		}
 	}
-	return in, nil
+	if (answered&^counted)&^timeline.Validation == 0 {
+		return nil
+	}
+	return fmt.Errorf("no answer is left to score, or none to learn from (%s); give a --test of other answers, "+
+		"another --split, or --trust-log", strings.Join(guard.Lines(in.Guarded.Findings, false), "; "))
 }
 
 func dropTwins(j *Joined) (message string, err error) {

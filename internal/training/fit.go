@@ -172,7 +172,7 @@ func (r *run) announce(f *fit, notes []string) {
 	if len(encoder.Discrete)+len(encoder.Continuous) < named && !r.Log.Hints.OptionalSides {
 		r.say("warning: the features %s leave out side columns that were named; --features last has them all", r.Settings.Features)
 	}
-	if encoder.Facts == nil && (isColumn(r.Reading.DurationColumn) || slices.ContainsFunc(r.Reading.After, isColumn)) {
+	if given := r.Identity.Reading; encoder.Facts == nil && (isColumn(given.DurationColumn) || slices.ContainsFunc(given.After, isColumn)) {
 		r.say("warning: this run makes no use of --duration-column or --after, which only the features mastery read")
 	}
 	if r.Parts.Kind == split.None {
@@ -199,7 +199,7 @@ func (r *run) description(f *fit) model.Description {
 	if len(encoder.Continuous) == 0 {
 		reading.Continuous = nil
 	}
-	description := model.Description{Settings: settings, Reading: schema.Options(reading), BurnIn: r.holdout.BurnIn}
+	description := model.Description{Settings: settings, Reading: schema.Options(reading), BurnIn: r.holdout.BurnIn, Copies: r.Guarded.Copies}
 	if r.Init != nil {
 		description.Epochs = r.Init.Epochs
 	} else if r.Kind.Selects {

@@ -10,6 +10,7 @@ import (
 	"mastery/internal/features/timeline"
 	"mastery/internal/model"
 	"mastery/internal/model/learn"
+	"mastery/internal/training/guard"
 	"mastery/internal/training/split"
 )
 
@@ -109,7 +110,8 @@ func (j *Joined) takeItems(table *schema.ItemTable, log *schema.Log) error {
 // Input is a run's logs, joined and split.
 type Input struct {
 	*Joined
-	Parts *split.Split
+	Parts   *split.Split
+	Guarded *guard.Guarded
 	// Messages say what the user should know of the logs and their split.
 	Messages []string
 

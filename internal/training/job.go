@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"mastery/data"
+	"mastery/data/schema"
 	"mastery/internal/engine/graph"
 	"mastery/internal/model"
 	"mastery/internal/model/learn"
@@ -59,6 +60,7 @@ func Run(ctx context.Context, job Job) (*model.Model, *Result, error) {
 	r := &run{Job: job}
 	r.Settings = r.settle(r.Kind, r.Settings)
 	r.Identity = Identity{r.Settings, r.holdout, r.Reading, maps.Clone(r.fingerprints), r.Kind.Network}
+	r.Reading = data.Options(r.Guarded.Reading(schema.Options(r.Reading)))
 	stages := stages
 	if r.Init != nil {
 		stages = continuedStages

@@ -54,8 +54,8 @@ func Fit(ctx context.Context, logs Logs, options Options) (_ *Trained, err error
 	if err != nil {
 		return nil, err
 	}
-	seed := job.Settings.Seed
-	job.Input, err = UnlessStopped(ctx, func() (*Input, error) { return Cut(logs, options.Holdout, seed) })
+	settings := job.Settings
+	job.Input, err = UnlessStopped(ctx, func() (*Input, error) { return Cut(logs, options.Holdout, settings) })
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +112,9 @@ func (o *Options) job(earlier *Earlier) (job Job, err error) {
 func (o *Options) settings(earlier *Earlier) (model.Kind, learn.Settings, error) {
 	var stored learn.Settings
 	if o.Resume && o.Directory != "" {
-		stored, _ = StoredSettings(o.Directory) // a damaged run is reported once it is resumed
+		identity, _ := storedIdentity(o.Directory) // a damaged run is reported once it is resumed
+		stored = identity.Settings
+		o.Holdout.TrustLog = o.Holdout.TrustLog || identity.Holdout.TrustLog
 	}
 	if stored.Model == "" && earlier != nil {
 		stored = earlier.Settings

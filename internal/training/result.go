@@ -11,6 +11,7 @@ import (
 	"mastery/internal/base/checkpoint"
 	"mastery/internal/migrate"
 	"mastery/internal/model/metrics"
+	"mastery/internal/training/guard"
 )
 
 // Result is metrics.json.
@@ -32,6 +33,8 @@ type Result struct {
 	Train metrics.Scores `json:"train"`
 	Valid metrics.Scores `json:"valid"`
 	Test  metrics.Scores `json:"test"`
+	// Guards says what was done to keep the scores true.
+	Guards []guard.Finding `json:"guards"`
 	// Init is set where the run continued an earlier model.
 	Init *Continued `json:"init,omitempty"`
 	// Blend is set where trees are blended in, and Parameters where the model is FSRS.
@@ -67,6 +70,9 @@ func (r *Result) JSON() ([]byte, error) {
 	return append(text, '\n'), err
 }
 
+// GuardLines says what the guards did, or that none was let act.
+func (r *Result) GuardLines() []string { return guard.Lines(r.Guards, r.Holdout.TrustLog) }
+
 // String is the result for people.
 func (r *Result) String() string {
 	var text strings.Builder
@@ -83,6 +89,9 @@ func (r *Result) String() string {
 			fmt.Fprintf(&text, "  (%s)", s.Undefined)
 		}
 		text.WriteByte('\n')
+	}
+	for _, line := range r.GuardLines() {
+		fmt.Fprintln(&text, line)
 	}
 	if r.Parameters != nil {
 		var numbers []string

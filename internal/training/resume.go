@@ -99,10 +99,15 @@ func (r *run) loadFinished() error {
 
 // StoredSettings returns those of the run in a directory, finished or not, if one can be read there.
 func StoredSettings(directory string) (settings learn.Settings, ok bool) {
+	identity, ok := storedIdentity(directory)
+	return identity.Settings, ok
+}
+
+func storedIdentity(directory string) (identity Identity, ok bool) {
 	if result, err := ReadResult(directory); err == nil {
-		return result.Settings, true
+		return result.Identity, true
 	}
 	var stored position
-	_, err := checkpoint.Read(filepath.Join(directory, StateFile), stateKind, &stored)
-	return stored.Identity.Settings, err == nil
+	_, err := checkpoint.Read(filepath.Join(directory, StateFile), stateKind, &stored, migrate.State)
+	return stored.Identity, err == nil
 }

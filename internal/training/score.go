@@ -58,7 +58,7 @@ func (r *run) score(ctx context.Context) error {
 		FormatVersion: checkpoint.Version,
 		Model:         r.Kind.Name, Device: r.Device.Name(), Threads: r.Threads, Rows: r.rows(),
 		Epochs: len(r.history), BestEpoch: r.BestEpoch, RefitEpochs: r.RefitEpochs, Refit: f.parts&timeline.Validation != 0,
-		Train: scores[0], Valid: r.BestScores, Test: scores[1], Init: continued,
+		Train: scores[0], Valid: r.BestScores, Test: scores[1], Init: continued, Guards: r.Guarded.Findings,
 		TrainRowsPerSecond: r.Total.rate(), Seconds: r.seconds(), Version: version.Version, Identity: r.Identity, Blend: r.Blend,
 	}
 	if cards, ok := m.Predictor.(learn.Remembering); ok {

@@ -63,7 +63,7 @@ func (s sources) cut(run Identity, offered []string) (_ *data.Log, isGiven bool,
 			found[flag] = log
 		}
 	}
-	in, err := Cut(Logs{Data: found["data"], Valid: found["valid"], Test: found["test"]}, run.Holdout, run.Settings.Seed)
+	in, err := Cut(Logs{Data: found["data"], Valid: found["valid"], Test: found["test"]}, run.Holdout, run.Settings)
 	switch {
 	case err != nil:
 		return nil, false, err

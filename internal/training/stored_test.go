@@ -69,7 +69,7 @@ func storedRuns(t *testing.T, pattern string, least int) (directories []string) 
 func resumption(t *testing.T, directory string) trainingtest.Job {
 	settings, _ := training.StoredSettings(directory)
 	job := named(settings.Model).job(t, storedLog)
-	job.Settings, job.Resume = settings, true
+	job.Settings, job.Resume, job.Split.TrustLog = settings, true, true
 	if settings.Model == "fsrs" && strings.HasPrefix(directory, version2) || strings.HasSuffix(directory, "cards") {
 		job.Data, job.Reading = storedCards, data.Options{}
 	}

@@ -95,6 +95,11 @@ class Run:
         return dict(json.loads(self._result("metrics.json").read_bytes()))
 
     @property
+    def guards(self) -> list[dict[str, Any]]:
+        """What was done to keep the scores true: the check, rows and action of each guard that fired."""
+        return list(self.metrics.get("guards") or [])
+
+    @property
     def predictions(self) -> Any:
         """A frame of user, item, correct and p for the held-out rows."""
         from ._tables import read_table

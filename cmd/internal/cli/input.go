@@ -22,6 +22,9 @@ type Input struct {
 	splitAt string
 }
 
+// TrustLogUsage is the help of --trust-log.
+const TrustLogUsage = "take the log as it is, with no guard acting, to rebuild a published figure"
+
 // Register adds the flags.
 func (in *Input) Register(f *pflag.FlagSet) {
 	f.StringArrayVar(&in.Data, "data", nil, "`file` of answers, or - for standard input; repeat it to join files")
@@ -35,6 +38,7 @@ func (in *Input) Register(f *pflag.FlagSet) {
 	f.IntVar(&in.Holdout.Fold, "fold", split.NoFold, "`index` of the fold to hold out, from 0")
 	f.Lookup("fold").DefValue = "0"
 	f.IntVar(&in.Holdout.BurnIn, "burn-in", 0, "`number` of each student's first answers to leave unscored")
+	f.BoolVar(&in.Holdout.TrustLog, "trust-log", false, TrustLogUsage)
 	f.BoolVar(&in.Holdout.DropTwins, "drop-twins", false, "keep one of each pair of students who have the same answers")
 }
 

@@ -108,9 +108,6 @@ func (f *fitter) addContinuous() {
 	for i, column := range f.log.Continuous {
 		f.Continuous = append(f.Continuous, column.Name)
 		f.Fields = append(f.Fields, features.Field{Kind: features.Continuous, Column: i})
-		if caveat := f.log.Hints.Caveats[column.Name]; caveat != "" {
-			f.note("%s", caveat)
-		}
 	}
 	switch {
 	case len(f.Continuous) > 0:

@@ -44,15 +44,18 @@ func Whole(log *schema.Log, firstAsked int) *View {
 // Log returns the log that the view's rows are numbered in.
 func (v *View) Log() *schema.Log { return v.log }
 
-// Asks reports whether a row is to be learned from or predicted.
+// Asks reports whether a row is to be learned from or predicted. A discounted row is only ever predicted, in the test.
 func (v *View) Asks(row int32) bool {
-	return v.parts[row]&v.asked != 0 && (v.log.Unscored == nil || !v.log.Unscored[row])
+	part := v.parts[row]
+	return part&v.asked != 0 && !isMarked(v.log.Unscored, row) && (part == Test || !isMarked(v.log.Discounted, row))
 }
+
+func isMarked(marks []bool, row int32) bool { return marks != nil && marks[row] }
 
 // Observes reports whether a row's outcome feeds its student's history.
 func (v *View) Observes(row int32) bool {
 	return v.parts[row]&v.observed != 0 && v.log.Outcome[row] != schema.Unanswered &&
-		(v.log.Withheld == nil || !v.log.Withheld[row])
+		!isMarked(v.log.Withheld, row) && !isMarked(v.log.Copy, row)
 }
 
 // Histories yields each student's rows in order, up to the last that is asked. It leaves out students
@@ -96,10 +99,11 @@ func (v *View) Scored() iter.Seq2[int32, int] {
 		for rows := range v.Histories() {
 			earlier := 0
 			for _, row := range rows {
-				if v.log.Outcome[row] == schema.Unanswered {
+				if v.log.Outcome[row] == schema.Unanswered || isMarked(v.log.Copy, row) {
 					continue
 				}
-				if v.Asks(row) && earlier >= v.BurnIn && !yield(row, earlier) {
+				isScored := v.Asks(row) && earlier >= v.BurnIn && !isMarked(v.log.Discounted, row)
+				if isScored && !yield(row, earlier) {
 					return
 				}
 				earlier++

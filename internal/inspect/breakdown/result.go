@@ -9,6 +9,7 @@ import (
 
 	"mastery/internal/base/spreadsheet"
 	"mastery/internal/model/metrics"
+	"mastery/internal/training/guard"
 )
 
 // Figures describe a group of answers. Those that are undefined are nil.
@@ -50,6 +51,9 @@ type Result struct {
 	// These are set by whoever asks for them.
 	BySteps []Band  `json:"by_steps_ahead,omitempty"`
 	BySkill []Skill `json:"by_skill,omitempty"`
+	// Guards says what was done to keep the scores true, and Trusted that nothing was.
+	Guards  []guard.Finding `json:"guards"`
+	Trusted bool            `json:"trust_log,omitempty"`
 }
 
 // Evaluate scores the answers together and in groups.
@@ -168,6 +172,9 @@ func (r *Result) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, layout, "", "answers", "students", "AUC", "95% interval", "accuracy", "log loss", "RMSE", "calibration error")
 	notes := ""
+	for _, line := range guard.Lines(r.Guards, r.Trusted) {
+		notes += line + "\n"
+	}
 	for _, g := range r.lines() {
 		interval := "-"
 		if g.AUCInterval != nil {

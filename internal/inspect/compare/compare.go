@@ -43,6 +43,8 @@ type Model struct {
 	// IsBest marks the one that Result.Best names, and TiedWithBest the others that are not told apart from it.
 	IsBest       bool `json:"best"`
 	TiedWithBest bool `json:"tied_with_best"`
+	// Guards says what a run's guards did, or that none was let act.
+	Guards []string `json:"guards,omitempty"`
 }
 
 // Pair has A's figures less B's. An interval is nil with too few students, and is corrected for the number of pairs.
@@ -67,6 +69,7 @@ func Trials(trials ...[]*Set) (*Result, error) {
 		return nil, errors.New("a comparison needs at least two models")
 	}
 	for _, sets := range trials {
+		applyGuards(sets)
 		if len(sets[0].Answers) == 0 {
 			return nil, fmt.Errorf("%s has no outcomes to score", sets[0].Name)
 		}
@@ -84,6 +87,7 @@ func Trials(trials ...[]*Set) (*Result, error) {
 	}
 	for i, set := range trials[0] {
 		r.Models = append(r.Models, describe(set.Name, everyNth(answers[i:], models)))
+		r.Models[i].Guards = set.Guards
 		draws[i] = meanDraws(everyNth(resampled[i:], models))
 	}
 	r.pairUp(draws)

@@ -29,6 +29,10 @@ type Set struct {
 	rows []int32
 	// burnedIn counts the answers that a run predicted and, by --burn-in, did not score.
 	burnedIn int
+	// Guards says what a run's guards did, or that none was let act.
+	Guards []string
+	// discounted has the answers that they left unscored.
+	discounted map[try]bool
 	// refit is nil but for a run that had validation rows.
 	refit *bool
 }
@@ -73,10 +77,17 @@ func openRun(name, directory string) (*Set, error) {
 		}
 	}
 	s, err := newSet(name, log, p, places)
-	if err == nil && result.Rows.Valid > 0 {
+	if err != nil {
+		return nil, err
+	}
+	if result.Rows.Valid > 0 {
 		s.refit = &result.Refit
 	}
-	return s, err
+	s.Guards = result.GuardLines()
+	if len(result.Guards) > 0 && places != nil {
+		s.discounted = unscoredTries(log, places)
+	}
+	return s, nil
 }
 
 // Unfairness returns a warning if some of the runs learned from their validation rows and others did not, or else "".

@@ -29,7 +29,13 @@ func (r *Result) String() string {
 	if len(r.Pairs) > 1 {
 		fmt.Fprintf(&text, "; they are widened so that all %d hold together", len(r.Pairs))
 	}
-	return text.String() + ".\n"
+	text.WriteString(".\n")
+	for _, m := range r.Models {
+		for _, line := range m.Guards {
+			fmt.Fprintf(&text, "%s: %s\n", m.Name, line)
+		}
+	}
+	return text.String()
 }
 
 func (p Pair) verdict() string {

@@ -66,7 +66,7 @@ func (p Parts) AsCSV() (Layout, error) {
 		table := spreadsheet.Table{Columns: headings, Rows: func(yield func([]string) bool) {
 			cells := make([]string, len(columns))
 			for _, row := range order {
-				if p.Parts.PartOf(row) != part {
+				if p.partOf(row, true) != part {
 					continue
 				}
 				for i, c := range columns {
@@ -120,7 +120,7 @@ func (p Parts) marks(positions []int32) (columns []column, notes []string) {
 		add(number("position", func(row int32) string { return strconv.Itoa(int(positions[row])) }),
 			"orders a student's answers across the files, whose rows interleave")
 	}
-	if all := p.Parts.View(timeline.Training|timeline.Validation|timeline.Test, timeline.Training); all.BurnIn > 0 || log.Unscored != nil {
+	if all := p.Parts.View(timeline.Training|timeline.Validation|timeline.Test, timeline.Training); all.BurnIn > 0 || log.Unscored != nil || !slices.Equal(log.Discounted, log.Copy) {
 		isScored := make([]bool, log.Len())
 		for row := range all.Scored() {
 			isScored[row] = true

@@ -76,7 +76,7 @@ func (p Parts) sequences() (training, test []sequence) {
 		in := func(part timeline.Part) []int32 {
 			var rows []int32
 			for _, row := range history {
-				if p.Parts.PartOf(row) == part && p.Log.Outcome[row] != data.Unanswered {
+				if p.partOf(row, false) == part && p.Log.Outcome[row] != data.Unanswered {
 					rows = append(rows, row)
 				}
 			}

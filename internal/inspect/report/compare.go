@@ -65,21 +65,26 @@ func newComparison(parts []*runPart) (*comparison, error) {
 	first := parts[0]
 	c := &comparison{Scope: usertext.Count(first.Result.Rows, "answer") + " by " + usertext.Count(first.Result.Students, "student")}
 	var sets []*compare.Set
-	byLearned := map[learned][]string{}
+	var trained, untold []string
 	for _, part := range parts {
-		sets, byLearned[part.run.learned] = append(sets, part.predictions()), append(byLearned[part.run.learned], part.Name)
+		sets = append(sets, part.predictions())
+		if part.run.hasLearned() {
+			trained = append(trained, part.Name)
+		} else if part.run.IsUntold {
+			untold = append(untold, part.Name)
+		}
 	}
-	if names := byLearned[wasTrained]; names != nil {
-		c.Verdict = "There is no winner."
-		c.Doubt = fmt.Sprintf("Answers in %s were used to train %s, so a higher score here may only mean more memorising. "+
-			"Leave out --data to compare the runs on their test set, or give answers that none of them has seen.", first.run.source, listed(names))
-		return c, nil
-	}
-	if names := byLearned[cannotTell]; names != nil && !first.run.heldOut {
+	if untold != nil {
 		c.Doubt = fmt.Sprintf("There is no record of whether answers in %s were used to train %s. If they were, this comparison is void.",
-			first.run.source, listed(names))
+			first.run.source, listed(untold))
 	}
 	result, err := compare.Sets(sets...)
+	if err != nil && trained != nil {
+		c.Verdict = "There is no winner."
+		c.Doubt = fmt.Sprintf("Answers in %s were used to train %s, so the runs are not scored on the same ones. "+
+			"Leave out --data to compare the runs on their test set, or give answers that none of them has seen.", first.run.source, listed(trained))
+		return c, nil
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -166,8 +171,10 @@ func runsTable(parts []*runPart) *table {
 		if set := part.run.Model.Settings.Features; set != part.Model {
 			row[1] += " on " + set
 		}
-		if part.run.learned == wasTrained {
-			row[2] = "trained on these answers"
+		if part.run.hasLearned() {
+			row[2] = "not scored on the answers that it was trained on"
+		} else if part.run.Trusted {
+			row[2] = "no guard acted, by --trust-log"
 		}
 		if r := part.Result; r != nil {
 			row = append(row, figure(r.AUC), between("%.3f", r.AUCInterval), figure(r.Accuracy), figure(r.LogLoss), figure(r.CalibrationError), count(r.Rows))

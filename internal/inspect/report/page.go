@@ -16,6 +16,7 @@ import (
 	"mastery/internal/base/version"
 	"mastery/internal/features"
 	"mastery/internal/inspect/breakdown"
+	"mastery/internal/training/guard"
 	"mastery/internal/training/split"
 )
 
@@ -167,18 +168,18 @@ func (r *Run) scope(result *breakdown.Result) string {
 
 // notes are what a reader must know before trusting the page.
 func (r *Run) notes() (notes []string) {
+	notes = guard.Lines(r.Guards, r.Trusted)
 	switch {
 	case r.answers == nil:
 		notes = append(notes, "This model came without test predictions, so the page shows what it has learned, and not how well it predicts. "+
 			"Give mastery report the finished run's directory, or a log with --data, for the rest.")
 	case r.heldOut && len(r.students) == 0:
 		notes = append(notes, "This run held out no test rows, so there are no scores and no class. For those, give a log with --data.")
+	case !r.hasScores() && r.hasLearned():
+		notes = append(notes, "The model was trained on the answers in "+r.source+", so they are no test of it, and the page has no scores.")
 	case !r.hasScores():
 		notes = append(notes, "There are no outcomes to score in "+r.source+".")
-	case r.learned == wasTrained:
-		notes = append(notes, "The model was trained on answers in "+r.source+", so where it is scored on them, these figures flatter it. "+
-			"That does not affect the check for odd items.")
-	case !r.heldOut && r.learned == cannotTell:
+	case r.IsUntold:
 		notes = append(notes, "If the model was trained on answers in "+r.source+", these figures flatter it.")
 	case r.unordered && r.partial:
 		notes = append(notes, "The run has lost its record of the test answers' context. Histories here are the test answers alone, "+

@@ -18,6 +18,7 @@ import (
 	"mastery/internal/migrate/logcopy"
 	"mastery/internal/model"
 	"mastery/internal/training"
+	"mastery/internal/training/guard"
 	"mastery/internal/training/testcontext"
 )
 
@@ -30,6 +31,11 @@ type Run struct {
 	Moment float64
 	// HideStudents leaves out all that is about a single student.
 	HideStudents bool
+	// Guards says what was done to keep the page's scores true, and Trusted that nothing was.
+	Guards  []guard.Finding
+	Trusted bool
+	// IsUntold is set where the run has no record of whether it learned from the answers that it was asked.
+	IsUntold bool
 
 	path string
 	// result, epochs and kept are nil where their files are absent.
@@ -51,8 +57,6 @@ type Run struct {
 	// heldOut is set where the predictions are of the run's own test rows. Then partial says that log has no
 	// others, and unordered that their order is lost.
 	heldOut, partial, unordered bool
-	// learned says whether training saw the answers of another log.
-	learned learned
 }
 
 // Open reads a run directory, finished or not, or a model file. A model file in its run stands for the run.
@@ -71,6 +75,9 @@ func Open(path string, offered ...string) (*Run, error) {
 	}
 	if r.result, err = training.ReadResult(path); unlessAbsent(err) != nil {
 		return nil, err
+	}
+	if r.result != nil {
+		r.Guards, r.Trusted = r.result.Guards, r.result.Holdout.TrustLog
 	}
 	if r.epochs, err = training.ReadHistory(path); unlessAbsent(err) != nil {
 		return nil, err
@@ -156,7 +163,7 @@ func (r *Run) Ask(view *timeline.View, file string) {
 	r.source, r.heldOut, r.partial, r.unordered = filepath.Base(file), false, false, false
 	r.context = testcontext.New(r.Model.Encoder, view, p)
 	r.answers = breakdown.Gather(r.Model.Encoder, log, p, r.context.Places)
-	r.log, r.students, r.learned = log, nil, r.learnedOf(view)
+	r.log, r.students = log, nil
 	for history := range view.Histories() {
 		r.students = append(r.students, log.User.Codes[history[0]])
 	}
@@ -207,6 +214,11 @@ func (r *Run) LastTime() float64 {
 	}
 	last, _ := timeline.LastTime(r.log)
 	return last
+}
+
+// hasLearned reports whether some of the answers asked were left unscored, because the model has learned from them.
+func (r *Run) hasLearned() bool {
+	return slices.ContainsFunc(r.Guards, func(f guard.Finding) bool { return f.Check == guard.Learned })
 }
 
 func (r *Run) hasScores() bool { return r.answers != nil && len(r.answers.Scored) > 0 }

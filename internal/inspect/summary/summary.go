@@ -56,7 +56,7 @@ type Span struct {
 // Summarise describes a log that has rows, with the warnings that a single file can give.
 func Summarise(log *schema.Log) Summary {
 	warnings := make(chan []string, 1)
-	go func() { warnings <- guard.Warnings(log, nil, nil) }()
+	go func() { warnings <- guardWarnings(log) }()
 	s, lengths := counts(log)
 	slices.Sort(lengths)
 	s.History = Lengths{
@@ -75,6 +75,18 @@ func Summarise(log *schema.Log) Summary {
 	slices.Sort(s.Folds)
 	s.Warnings = append(append([]string{}, log.Warnings...), <-warnings...)
 	return s
+}
+
+// guardWarnings says what the guards would do to the log in training.
+func guardWarnings(log *schema.Log) (warnings []string) {
+	guarded, err := guard.Apply(log, guard.Options{})
+	for _, finding := range guarded.Findings {
+		warnings = append(warnings, "in training, "+finding.String())
+	}
+	if err != nil {
+		warnings = append(warnings, "training would refuse "+err.Error())
+	}
+	return append(warnings, guarded.Doubts...)
 }
 
 // spanOf is several times as fast as slices.Min and Max, which look out for NaN.

@@ -1,193 +1,190 @@
 package guard
 
 import (
+	"fmt"
+	"iter"
 	"slices"
+	"strconv"
 
 	"mastery/data/schema"
 	"mastery/internal/base/usertext"
 )
 
+// A file does not say which rows are copies, and students do meet an item again. But then they sometimes answer
+// otherwise. So rows are paired by their places alone, the pairs are sorted into kinds, and a kind whose outcomes
+// hardly ever change is one of copies. All its pairs then are, whatever their own outcomes.
+
 const (
-	// leastCopied is the share of copies that is worth a warning.
+	// leastCopied is the share of the answers from which copies of one check are acted on.
 	leastCopied = 0.01
-	// Pairs of one kind are copies if they repeat each outcome this often, with this many examples of each.
-	copyAgreement = 0.95
-	copyExamples  = 12
-	// leastReplay is the fewest items that must come again in the same order, unless they are a whole history.
-	leastReplay = 8
+	// leastBits is how improbable the agreement of a kind must be by chance. Twelve of each outcome reach it.
+	leastBits = 20
+	// closeMisses is the share of pairs that may differ in a kind that is like copies, and exactMisses in one that is exact.
+	closeMisses, exactMisses = 0.05, 0.002
+	// leastProof is how many exact pairs tell copied questions from those that nearly always go together.
+	leastProof = 250
 )
 
+// proof is what a kind of pair needs to count as copies.
+type proof int8
+
+const (
+	// closeness is enough where no course would have such pairs, as with one item under two skills.
+	closeness proof = iota
+	// exactness is needed where a drill has them too.
+	exactness
+	// company is needed for two different questions, since part (b) often goes as part (a) did: see judge.
+	company
+)
+
+// kind is a sort of pair. Its numbers mean what the check that made it says.
+type kind struct {
+	needs    proof
+	from, to int32
+}
+
+// pair is two rows of a student, of which the later may be a copy of the earlier.
+type pair struct {
+	kind
+	earlier, later int32
+}
+
+// copyCheck is one way in which answers get copied.
+type copyCheck struct {
+	name string
+	// what describes the copies, after their number.
+	what string
+	// pairs yields the pairs that could prove to be copies, each student's in order.
+	pairs func(h histories) iter.Seq[pair]
+	// spell names a kind's numbers alike in every log.
+	spell func(h histories, code int32) string
+	// joinsSkills gives the answer the skills of its copies.
+	joinsSkills bool
+}
+
+func (g *Guarded) copyChecks() []copyCheck {
+	number := func(_ histories, code int32) string { return strconv.Itoa(int(code)) }
+	item := func(h histories, code int32) string { return h.Item.IDs.Names()[code] }
+	return []copyCheck{
+		{"duplicate-rows", "duplicates of an earlier row", histories.duplicates, number, false},
+		{"joined-to-itself", "a stretch of their student's earlier ones again, as in a file joined to itself", histories.replays, number, false},
+		{"copied-for-each-skill", "copies of the one before, made once for each skill", histories.steps, histories.stepName, true},
+		{"copied-items", "to items that are copies of an earlier item", g.likeItems(), item, false},
+	}
+}
+
 // outcomePairs counts pairs of answers by the earlier outcome and then the later.
-//
-// A file does not say which rows are copies, and students do meet an item again. But then they sometimes answer
-// otherwise, so the sign of copies is a kind of pair in which the outcome never changes.
 type outcomePairs [2][2]int
 
-func (p *outcomePairs) add(log *schema.Log, earlier, later int32) {
-	p[log.Outcome[earlier]][log.Outcome[later]]++
-}
+func (p *outcomePairs) len() int { return p[0][0] + p[0][1] + p[1][0] + p[1][1] }
 
-// copies returns the number of pairs that agree, or 0 if they do not agree as copies would.
-func (p *outcomePairs) copies() (n int) {
+// agree reports whether each outcome is repeated but for a share of misses, and often enough to rule out chance.
+func (p *outcomePairs) agree(misses float64) bool {
 	for outcome, later := range p {
-		all := later[schema.Wrong] + later[schema.Correct]
-		if all < copyExamples || float64(later[outcome]) < copyAgreement*float64(all) {
-			return 0
+		if float64(later[1-outcome]) > misses*float64(later[0]+later[1]) {
+			return false
 		}
-		n += later[outcome]
 	}
-	return n
+	return log2Choose(p[0][0]+p[1][1], p[0][0]) >= leastBits
 }
 
-// question is what two rows must share to be the same row twice.
-type question struct{ item, skills int32 }
-
-func (h histories) question(row int32) question {
-	if h.Skills == nil {
-		return question{item: h.Item.Codes[row]}
+// judge returns the kinds that are copies, with their number of pairs and that of the kinds that only come close.
+func (g *Guarded) judge(check copyCheck, h histories) (copies map[kind]bool, proven, doubtful int) {
+	tallies := map[kind]*outcomePairs{}
+	for p := range check.pairs(h) {
+		if tallies[p.kind] == nil {
+			tallies[p.kind] = new(outcomePairs)
+		}
+		tallies[p.kind][h.Outcome[p.earlier]][h.Outcome[p.later]]++
 	}
-	return question{h.Item.Codes[row], h.Skills.Codes[row]}
+	// Exact pairs of different questions vouch for the close ones, if there are more of them than luck would make.
+	var exact, inexact int
+	for k, tally := range tallies {
+		if k.needs == company && tally.agree(exactMisses) {
+			exact += tally.len()
+		} else if k.needs == company && tally.agree(closeMisses) {
+			inexact += tally.len()
+		}
+	}
+	vouched := exact >= leastProof && exact > inexact
+	copies = map[kind]bool{}
+	for k, tally := range tallies {
+		isClose, isExact := tally.agree(closeMisses), tally.agree(exactMisses)
+		switch {
+		case isClose && (k.needs == closeness || k.needs == company && vouched && check.joinsSkills),
+			isExact && (k.needs == exactness || vouched || tally.len() >= 2*leastProof),
+			g.options.KnownCopies != nil && slices.Contains(g.options.KnownCopies, check.nameOf(h, k)):
+			copies[k] = true
+			proven += tally.len()
+		case isClose:
+			doubtful += tally.len()
+		}
+	}
+	return copies, proven, doubtful
 }
 
-// copiedShare estimates the share of answers that are the answer before them, under another skill.
-func (h histories) copiedShare() float64 {
-	type step struct {
-		from, to           int32 // sets of skills
-		sameItem, sameTime bool
+// nameOf names a kind as a model stores it.
+func (c copyCheck) nameOf(h histories, k kind) string {
+	from, to := c.spell(h, k.from), c.spell(h, k.to)
+	if !c.joinsSkills { // only steps have a direction
+		from, to = min(from, to), max(from, to)
 	}
-	steps := map[step]*outcomePairs{}
-	for history := range h.stretches(h.byStudent) {
-		for i, row := range history[1:] {
-			before, after := h.question(history[i]), h.question(row)
-			if h.isJoined(row) || before == after {
-				continue
-			}
-			kind := step{before.skills, after.skills, before.item == after.item, h.Time != nil && h.Time[history[i]] == h.Time[row]}
-			if kind.sameItem {
-				kind.from, kind.to = -1, -1 // one item under two skills is a single kind, however rare the skills
-			}
-			pairs := steps[kind]
-			if pairs == nil {
-				pairs = new(outcomePairs)
-				steps[kind] = pairs
-			}
-			pairs.add(h.Log, history[i], row)
-		}
-	}
-	copies := 0
-	for _, pairs := range steps {
-		copies += pairs.copies()
-	}
-	return h.share(copies)
+	return fmt.Sprintf("%s %d %q %q", c.name, k.needs, from, to)
 }
 
-// duplicateShare estimates the share of rows that occur twice: at the same time, or in a log without times, in a row.
-func (h histories) duplicateShare() float64 {
-	var inARow, apart outcomePairs
-	for moment := range h.stretches(h.byMoment) {
-		if len(moment) == 1 {
-			continue
-		}
-		// latest has the place of each question, once the group in which it was answered is over.
-		latest, group := map[question]int{}, 0
-		for i, row := range moment {
-			for ; group < i && !h.isJoined(row); group++ {
-				latest[h.question(moment[group])] = group
-			}
-			if before, met := latest[h.question(row)]; met && before == i-1 {
-				inARow.add(h.Log, moment[before], row)
-			} else if met {
-				apart.add(h.Log, moment[before], row)
-			}
+// markCopies runs each check on what the earlier ones have left, and returns a sample of what is left in the end.
+func (g *Guarded) markCopies() histories {
+	sample := someHistories(g.Log, historySample)
+	for _, check := range g.copyChecks() {
+		_, proven, doubtful := g.judge(check, sample)
+		switch {
+		case sample.share(proven) >= leastCopied || proven > 0 && g.options.KnownCopies != nil:
+			g.markAll(check)
+			sample = someHistories(g.Log, historySample)
+		case sample.share(doubtful) >= leastCopied:
+			g.doubt("about %.0f%% of the answers nearly always go as an earlier one did. They could be %s, but that is not "+
+				"certain, so they stay in; if they are, give each answer once", 100*sample.share(doubtful), check.what)
 		}
 	}
-	return h.share(inARow.copies() + apart.copies())
+	return sample
 }
 
-// replayedShare estimates the share of answers that replay an earlier part of their student's history, as in a file
-// without times that was joined to itself, or to an export that overlaps it.
-func (h histories) replayedShare() float64 {
-	var pairs outcomePairs
-	for history := range h.stretches(h.byStudent) {
-		items := make([]int32, len(history))
-		for i, row := range history {
-			items[i] = h.Item.Codes[row]
-		}
-		lag := replayLag(items)
-		for first, end := lag, lag; lag > 0 && end <= len(items); end++ {
-			if end < len(items) && items[end] == items[end-lag] {
-				continue
-			}
-			if end-first >= min(leastReplay, len(items)/2) {
-				for i := first; i < end; i++ {
-					pairs.add(h.Log, history[i-lag], history[i])
-				}
-			}
-			first = end + 1
+// markAll judges a check on the whole log, and marks its copies.
+func (g *Guarded) markAll(check copyCheck) {
+	all := someHistories(g.Log, g.Log.Len()+1)
+	copies, _, _ := g.judge(check, all)
+	for k := range copies {
+		g.Copies = append(g.Copies, check.nameOf(all, k))
+	}
+	slices.Sort(g.Copies)
+	var marked []pair
+	for p := range check.pairs(all) {
+		if copies[p.kind] && !g.isDiscounted(int(p.later)) {
+			g.markCopy(p.later)
+			marked = append(marked, p)
 		}
 	}
-	return h.share(pairs.copies())
+	if check.joinsSkills && g.Log.Skills != nil {
+		g.joinSkills(marked)
+	}
+	g.found(check.name, len(marked), "%s are %s; they are neither scored, nor learned from or seen a second time",
+		usertext.Count(len(marked), "answer"), check.what)
 }
 
-// replayLag returns the distance at which a sequence most often repeats itself, or 0.
-func replayLag(items []int32) (lag int) {
-	half := len(items) / 2
-	if slices.Equal(items[:half], items[half:]) {
-		return half
+// joinSkills gives each answer the skills of its copies, which follow it in order.
+func (g *Guarded) joinSkills(copies []pair) {
+	own := g.Log.Skills
+	joined := &schema.SetColumn{Name: own.Name, IDs: schema.VocabularyOf(slices.Clone(own.IDs.Names()))}
+	codes := make([]int32, len(own.Sets))
+	for i, set := range own.Sets {
+		codes[i] = joined.Intern(own.Names(set))
 	}
-	latest, votes := make(map[[2]int32]int, len(items)), make([]int, len(items))
-	for i := 1; i < len(items); i++ {
-		step := [2]int32{items[i-1], items[i]}
-		if before, met := latest[step]; met && i-before >= leastReplay {
-			if votes[i-before]++; votes[i-before] > votes[lag] {
-				lag = i - before
-			}
-		}
-		latest[step] = i
+	for _, code := range own.Codes {
+		joined.Codes = append(joined.Codes, codes[code])
 	}
-	return lag
-}
-
-// isSortedByOutcome reports whether the outcomes hardly ever fall, or hardly ever rise, among the rows that have only
-// the file's order. Learning makes falls rarer than they are in a shuffle, but by far less.
-func (h histories) isSortedByOutcome() bool {
-	const leastExpected, sortedShare = 30, 0.05
-	var steps outcomePairs
-	var expected float64 // the falls in a shuffle, and the rises
-	for moment := range h.stretches(h.byMoment) {
-		// Tries at one item end with the right one, and the order within a group is never seen.
-		isOtherTurn := func(row int32) bool { return h.Item.Codes[row] != h.Item.Codes[moment[0]] && !h.isJoined(row) }
-		if !slices.ContainsFunc(moment, isOtherTurn) {
-			continue
-		}
-		wins := int(h.Outcome[moment[0]])
-		for i, row := range moment[1:] {
-			steps.add(h.Log, moment[i], row)
-			wins += int(h.Outcome[row])
-		}
-		expected += float64(wins*(len(moment)-wins)) / float64(len(moment))
+	for _, p := range slices.Backward(copies) {
+		both := slices.Concat(joined.At(int(p.earlier)), joined.At(int(p.later)))
+		joined.Codes[p.earlier] = joined.Intern(joined.Names(both))
 	}
-	rarer := min(steps[schema.Correct][schema.Wrong], steps[schema.Wrong][schema.Correct])
-	return expected >= leastExpected && float64(rarer) < sortedShare*expected
-}
-
-// orderWarnings says where the rows are so copied or ordered that a history gives the next outcome away.
-func (h histories) orderWarnings() (warnings []string) {
-	const inflated = "so a model can read their outcomes off the history and scores are inflated"
-	if share := h.copiedShare(); share >= leastCopied {
-		warnings = append(warnings, usertext.Sprintf("about %.0f%% of the answers look like copies of the one before, made once for each "+
-			"skill, %s; give each answer one row with all its skills in a cell, as in 3;7, or give the original export", 100*share, inflated))
-	}
-	if share := h.duplicateShare(); share >= leastCopied {
-		warnings = append(warnings, usertext.Sprintf("about %.0f%% of the rows are duplicates of an earlier row, %s; "+
-			"remove the rows that occur twice, or the file that was joined twice", 100*share, inflated))
-	} else if share := h.replayedShare(); share >= leastCopied {
-		warnings = append(warnings, usertext.Sprintf("about %.0f%% of the answers are duplicates of a stretch of their student's earlier "+
-			"ones, as if a file had been joined to itself, %s; give each answer once", 100*share, inflated))
-	}
-	if h.isSortedByOutcome() {
-		warnings = append(warnings, "the students' rows look sorted by outcome, "+inflated+
-			"; put them in the order in which they were answered, or give exact times with --time-column")
-	}
-	return warnings
+	g.Log.Skills = joined
 }

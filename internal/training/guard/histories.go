@@ -16,17 +16,20 @@ type histories struct {
 	rows []int32
 }
 
-func someHistories(log *schema.Log, without bitSet) histories {
+// someHistories takes whole students with about that many rows in all, and leaves out the discounted rows.
+func someHistories(log *schema.Log, rows int) histories {
 	chosen := make([]bool, log.User.IDs.Len())
-	for user := 0; user < len(chosen); user += log.Len()/historySample + 1 {
+	for user := 0; user < len(chosen); user += log.Len()/rows + 1 {
 		chosen[user] = true
 	}
 	h := histories{Log: log}
 	for row, user := range log.User.Codes {
-		if chosen[user] && log.Outcome[row] != schema.Unanswered && !without.has(uint64(row)) {
-			if h.rows = append(h.rows, int32(row)); len(h.rows) == 2*historySample {
-				break
-			}
+		if !chosen[user] || log.Outcome[row] == schema.Unanswered || log.Discounted != nil && log.Discounted[row] {
+			continue
+		}
+		h.rows = append(h.rows, int32(row))
+		if len(h.rows) == 2*rows {
+			break
 		}
 	}
 	slices.SortFunc(h.rows, func(a, b int32) int { return cmp.Or(h.byMoment(a, b), cmp.Compare(a, b)) })

@@ -4,9 +4,11 @@ import (
 	"iter"
 	"math"
 	"math/bits"
+	"slices"
 
 	"mastery/data/schema"
 	"mastery/internal/base/random"
+	"mastery/internal/base/usertext"
 )
 
 const (
@@ -16,80 +18,119 @@ const (
 	runChanges = 10
 )
 
-// Overlap estimates how much two logs share: the larger of the shares of each one's answers that the other has too.
-// It is 0 if chance explains them.
-func Overlap(a, b *schema.Log) float64 {
-	bare := func(log *schema.Log) *schema.Log {
-		part := &schema.Log{User: log.User, Anonymous: log.Anonymous, Item: log.Item, Outcome: log.Outcome}
-		if a.Time != nil && b.Time != nil {
-			part.Time = log.Time
-		}
-		if a.Rank != nil && b.Rank != nil {
-			part.Rank = log.Rank
-		}
-		return part
+// markRepeatedTestRows finds the test rows that another file has too, with their student, item and time.
+// A history's row gives way to the one that is asked, and a test row to the one that is trained on.
+func (g *Guarded) markRepeatedTestRows() {
+	const leastShare, leastRepeats = 0.001, 5
+	log := g.Log
+	isOrdered := log.Time != nil || log.Rank != nil
+	if g.options.TestRows == 0 || log.Anonymous || !isOrdered || g.shareFound(questions, questions) < leastShare {
+		return
 	}
-	both, err := schema.Concat(bare(a), bare(b))
-	if err != nil {
-		return 0 // they have the same columns, so there are only too many rows to tell
+	waiting := map[uint64][]int32{}
+	for row, hash := range questions(log, g.answersOf(true)) {
+		waiting[hash] = append(waiting[hash], int32(row))
 	}
-	rows := spread(nil, both.Len(), both.Len())
-	return max(overlapShare(both, rows[:a.Len()]), overlapShare(both, rows[a.Len():]))
-}
-
-// overlapShare estimates the share of test rows that are also among the log's other rows, or returns 0
-// if chance explains it. Validation rows count too, since they steer training.
-func overlapShare(log *schema.Log, test []int32) float64 {
-	if len(test) == 0 {
-		return 0
-	}
-	isTest := rowSet(log, test)
-	share := func(sought, among fingerprints) float64 {
-		return shareFound(sought(log, rowsOf(log, isTest, true)), len(test), among(log, rowsOf(log, isTest, false)))
-	}
-	if !log.Anonymous {
-		found := share(answers(0), answers(0))
-		if log.Time != nil || log.Rank != nil {
-			if found >= 0.001 {
-				return found
+	var repeats []pair
+	misses := 0
+	for row, hash := range questions(log, g.answersOf(false)) {
+		if tests := waiting[hash]; len(tests) > 0 {
+			repeats, waiting[hash] = append(repeats, pair{earlier: int32(row), later: tests[0]}), tests[1:]
+			if log.Outcome[row] != log.Outcome[tests[0]] {
+				misses++
 			}
-		} else if found >= 0.98 && share(answers(1), answers(0)) < 0.8 {
-			// Without times a student may well meet an item again, but then with either outcome.
-			return found
 		}
 	}
-	if found := share(runs, runs); found >= 0.01 {
-		return found
+	// Where times are mere days, a student may well try an item again, but then with either outcome.
+	if len(repeats) < min(leastRepeats, g.options.TestRows) || float64(misses) > closeMisses*float64(len(repeats)) {
+		return
 	}
-	return 0
+	action := "%s of the test also occur in training; they are not scored or seen a second time"
+	for _, repeat := range repeats {
+		if g.options.AfterHistory {
+			repeat.later, action = repeat.earlier, "%s of --history also occur in --data; they count once, and only after they are predicted"
+		}
+		g.markCopy(repeat.later)
+	}
+	g.found("test-overlap", len(repeats), action, usertext.Count(len(repeats), "answer"))
 }
 
-// rowsOf yields the answered rows that are in a set, or else those that are not.
-func rowsOf(log *schema.Log, set bitSet, inside bool) iter.Seq[int] {
+// discountRecurringTestRows finds test students whose answers another file has, where no time or id shows it.
+// It reports whether there are any.
+func (g *Guarded) discountRecurringTestRows() bool {
+	const action = "%s of the test belong to students whose answers another file has too; they are not scored"
+	log := g.Log
+	if g.options.TestRows == 0 || g.options.TestRows == log.Len() {
+		return false
+	}
+	// Without times a student may well meet every item again, but then with either outcome.
+	if !log.Anonymous && log.Time == nil && log.Rank == nil &&
+		g.shareFound(answers(0), answers(0)) >= 0.98 && g.shareFound(answers(1), answers(0)) < 0.8 {
+		return g.Discount("test-overlap", action, g.isTest) > 0
+	}
+	// Another student's history tells a prediction nothing.
+	if g.options.AfterHistory || g.shareFound(runs, runs) < leastCopied {
+		return false
+	}
+	tested := slices.Collect(g.answersOf(true))
+	ends := map[uint64][]int{}
+	for row, hash := range runs(log, slices.Values(tested)) {
+		ends[hash] = append(ends[hash], row)
+	}
+	recurs := make([]bool, log.User.IDs.Len())
+	for _, hash := range runs(log, g.answersOf(false)) {
+		for _, end := range ends[hash] {
+			last, _ := slices.BinarySearch(tested, end)
+			for _, row := range tested[last+1-runLength : last+1] {
+				recurs[log.User.Codes[row]] = true
+			}
+		}
+		delete(ends, hash)
+	}
+	return g.Discount("test-overlap", action, func(row int) bool { return g.isTest(row) && recurs[log.User.Codes[row]] }) > 0
+}
+
+// answersOf yields the answers that still count, of the test or else of the other files.
+func (g *Guarded) answersOf(test bool) iter.Seq[int] {
+	first, end := 0, g.Log.Len()-g.options.TestRows
+	if test {
+		first, end = end, g.Log.Len()
+	}
 	return func(yield func(int) bool) {
-		for row, outcome := range log.Outcome {
-			if outcome != schema.Unanswered && set.has(uint64(row)) == inside && !yield(row) {
+		for row := first; row < end; row++ {
+			if g.Log.Outcome[row] != schema.Unanswered && !g.isDiscounted(row) && !yield(row) {
 				return
 			}
 		}
 	}
 }
 
-// fingerprints turns rows into hashes that are equal where the rows are.
-type fingerprints func(log *schema.Log, rows iter.Seq[int]) iter.Seq[uint64]
+// hasher yields rows with hashes that are equal where the rows are.
+type hasher func(log *schema.Log, rows iter.Seq[int]) iter.Seq2[int, uint64]
 
-// answers hashes the student, item, time and outcome of each row. A flip of 1 inverts the outcome.
-func answers(flip schema.Outcome) fingerprints {
-	return func(log *schema.Log, rows iter.Seq[int]) iter.Seq[uint64] {
-		return func(yield func(uint64) bool) {
-			for row := range rows {
-				hash := random.Scramble(uint64(log.User.Codes[row])<<32 | uint64(log.Item.Codes[row])<<1 | uint64(log.Outcome[row]^flip))
-				if log.Time != nil {
-					hash = random.Scramble(hash ^ math.Float64bits(log.Time[row]))
-				} else if log.Rank != nil {
-					hash = random.Scramble(hash ^ uint64(log.Rank[row]))
-				}
-				if !yield(hash) {
+// questions hashes the student, item and time of each row.
+func questions(log *schema.Log, rows iter.Seq[int]) iter.Seq2[int, uint64] {
+	return func(yield func(int, uint64) bool) {
+		for row := range rows {
+			hash := random.Scramble(uint64(log.User.Codes[row])<<32 | uint64(log.Item.Codes[row]))
+			if log.Time != nil {
+				hash = random.Scramble(hash ^ math.Float64bits(log.Time[row]))
+			} else if log.Rank != nil {
+				hash = random.Scramble(hash ^ uint64(log.Rank[row]))
+			}
+			if !yield(row, hash) {
+				return
+			}
+		}
+	}
+}
+
+// answers is questions with the outcome. A flip of 1 inverts it.
+func answers(flip schema.Outcome) hasher {
+	return func(log *schema.Log, rows iter.Seq[int]) iter.Seq2[int, uint64] {
+		return func(yield func(int, uint64) bool) {
+			for row, hash := range questions(log, rows) {
+				if !yield(row, hash^uint64(log.Outcome[row]^flip)) {
 					return
 				}
 			}
@@ -98,38 +139,41 @@ func answers(flip schema.Outcome) fingerprints {
 }
 
 // runs hashes the items and outcomes of the run that ends at each row, whoever answered.
-func runs(log *schema.Log, rows iter.Seq[int]) iter.Seq[uint64] {
-	return func(yield func(uint64) bool) {
+func runs(log *schema.Log, rows iter.Seq[int]) iter.Seq2[int, uint64] {
+	return func(yield func(int, uint64) bool) {
 		var window [runLength]uint64
 		var hash, outcomes uint64
 		seen := 0
 		for row := range rows {
-			entering, leaving := random.Scramble(uint64(log.Item.Codes[row]+1)<<1|uint64(log.Outcome[row])), &window[seen%runLength]
+			entering := random.Scramble(uint64(log.Item.Codes[row]+1)<<1 | uint64(log.Outcome[row]))
+			leaving := &window[seen%runLength]
 			hash = bits.RotateLeft64(hash, 1) ^ bits.RotateLeft64(*leaving, runLength) ^ entering
 			*leaving, outcomes = entering, outcomes<<1|uint64(log.Outcome[row])
 			changes := bits.OnesCount64((outcomes ^ outcomes>>1) & (1<<(runLength-1) - 1))
-			if seen++; seen >= runLength && changes >= runChanges && !yield(hash) {
+			seen++
+			if seen >= runLength && changes >= runChanges && !yield(row, hash) {
 				return
 			}
 		}
 	}
 }
 
-// shareFound returns the share of a sample of the sought hashes, at most total, that are among the others.
-func shareFound(sought iter.Seq[uint64], total int, among iter.Seq[uint64]) float64 {
+// shareFound returns the share of a sample of the test's hashes that are among those of the other rows.
+func (g *Guarded) shareFound(sought, among hasher) float64 {
 	// The filter stays in cache, and spares nearly all rows the map.
 	const filterBits = 1 << 22
 	filter, wanted := newBitSet(filterBits), map[uint64]int{}
-	sampled, skip := 0, 0
-	for hash := range sought {
-		if skip--; skip < 0 {
+	sampled, passed := 0, 0
+	for _, hash := range sought(g.Log, g.answersOf(true)) {
+		if passed%(1+g.options.TestRows/overlapSample) == 0 {
 			filter.add(hash % filterBits)
 			wanted[hash]++
-			sampled, skip = sampled+1, total/overlapSample
+			sampled++
 		}
+		passed++
 	}
 	found := 0
-	for hash := range among {
+	for _, hash := range among(g.Log, g.answersOf(false)) {
 		if filter.has(hash % filterBits) {
 			found += wanted[hash]
 			delete(wanted, hash)
@@ -141,14 +185,6 @@ func shareFound(sought iter.Seq[uint64], total int, among iter.Seq[uint64]) floa
 type bitSet []uint64
 
 func newBitSet(size int) bitSet { return make(bitSet, size/64+1) }
-
-func rowSet(log *schema.Log, rows []int32) bitSet {
-	set := newBitSet(log.Len())
-	for _, row := range rows {
-		set.add(uint64(row))
-	}
-	return set
-}
 
 func (s bitSet) add(i uint64) { s[i/64] |= 1 << (i % 64) }
 

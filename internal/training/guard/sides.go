@@ -26,7 +26,7 @@ const (
 
 // side is a column as the checks see it.
 type side struct {
-	name, flag string
+	name string
 	// bin and coarse part the rows by their value, into many bins and into few.
 	bin, coarse func(row int32) int32
 	// numbers is nil for a discrete column.
@@ -34,30 +34,39 @@ type side struct {
 	auc     float64
 }
 
-// sideWarnings names the side columns that give the outcome away, judged on some rows and some whole histories.
-func sideWarnings(h histories, rows []int32) (warnings []string) {
+// moveTellingColumns makes facts of the side columns that give the outcome away, so that they tell of earlier answers
+// only. They are judged on some rows, and some whole histories.
+func (g *Guarded) moveTellingColumns(h histories) {
+	judged := g.Log.Len()
+	if !g.options.AfterHistory && g.options.TestRows < judged {
+		judged -= g.options.TestRows
+	}
+	rows := spread(nil, judged, sideSample)
 	var sides, honest []side
 	for _, column := range h.Discrete {
 		code := func(row int32) int32 { return column.Codes[row] }
-		sides = append(sides, side{name: column.Name, flag: "--discrete", bin: code, coarse: code})
+		sides = append(sides, side{name: column.Name, bin: code, coarse: code})
 	}
 	for _, column := range h.Continuous {
 		value := func(row int32) float32 { return column.Values[row] }
 		sides = append(sides, side{
-			name: column.Name, flag: "--continuous", numbers: column.Values,
+			name: column.Name, numbers: column.Values,
 			bin: quantileBins(value, rows, numberBins), coarse: quantileBins(value, rows, numberBins/8),
 		})
 	}
 	for _, s := range sides {
+		if caveat := h.Hints.Caveats[s.name]; caveat != "" {
+			g.settleTaskColumn(s.name, caveat)
+			continue
+		}
 		s.auc = heldOutAUC(h.Log, rows, s.bin)
 		if cause := s.fault(h, rows); cause != "" {
-			warnings = append(warnings, fmt.Sprintf("the side column %s %s, so scores are inflated; take it out of %s. --after and --duration-column read such a column safely",
-				usertext.Quote(s.name), cause, s.flag))
+			g.move(s.name, cause)
 		} else {
 			honest = append(honest, s)
 		}
 	}
-	return append(warnings, pairWarnings(h.Log, honest[:min(len(honest), pairedColumns)], rows)...)
+	g.moveTellingPairs(honest[:min(len(honest), pairedColumns)], rows)
 }
 
 // fault says how a column gives the outcome away without the help of another, if it does.
@@ -66,10 +75,13 @@ func (s side) fault(h histories, rows []int32) string {
 	if isNamedAfterAnswer(h.Log, s.name) || isNamedDuration(s.name) && !s.isInterval(rows) {
 		return "is known only after the answer"
 	}
+	item := func(row int32) int32 { return h.Item.Codes[row] }
+	if s.follows(item, rows) { // as an author's difficulty does
+		return ""
+	}
 	if s.auc >= tellingAUC {
 		return fmt.Sprintf("nearly determines the outcome (AUC %.2f alone)%s", s.auc, asIf)
 	}
-	item := func(row int32) int32 { return h.Item.Codes[row] }
 	if auc := heldOutAUC(h.Log, rows, together(s.bin, item)); isTelling(auc, s.auc) && isTelling(auc, heldOutAUC(h.Log, rows, item)) {
 		return fmt.Sprintf("nearly determines the outcome together with the item (AUC %.2f)%s", auc, asIf)
 	}
@@ -83,13 +95,28 @@ func (s side) fault(h histories, rows []int32) string {
 // isInterval tells the seconds since a card's last review, which often have a duration's name, by their size.
 func (s side) isInterval(rows []int32) bool {
 	const hour = 3600
-	key, long := usertext.Key(s.name), 0
+	if s.numbers == nil || !strings.HasSuffix(usertext.Key(s.name), "elapsedseconds") {
+		return false
+	}
+	long := 0
 	for _, row := range rows {
 		if s.numbers[row] > hour {
 			long++
 		}
 	}
-	return strings.HasSuffix(key, "elapsedseconds") && long > len(rows)/10
+	return long > len(rows)/10
+}
+
+// follows reports whether rows with one key always have one value, in a log where most keys come again.
+func (s side) follows(key func(row int32) int32, rows []int32) bool {
+	values := map[int32]int32{}
+	for _, row := range rows {
+		if value, met := values[key(row)]; met && value != s.bin(row) {
+			return false
+		}
+		values[key(row)] = s.bin(row)
+	}
+	return 2*len(values) < len(rows)
 }
 
 func isTelling(together, alone float64) bool { return together >= max(tellingAUC, alone+jointGain) }
@@ -112,19 +139,19 @@ func (s side) changeAUC(h histories) float64 {
 	return heldOutAUC(h.Log, later, func(row int32) int { return changes[row] })
 }
 
-func pairWarnings(log *schema.Log, sides []side, rows []int32) (warnings []string) {
+// moveTellingPairs moves both of two columns that give the outcome away together, since either may be the later one.
+func (g *Guarded) moveTellingPairs(sides []side, rows []int32) {
 	pairs := len(sides) * (len(sides) - 1) / 2
 	rows = spread(rows, 0, max(pairBudget/max(pairs, 20), leastPairSample))
 	for i, a := range sides {
 		for _, b := range sides[i+1:] {
-			if auc := jointAUC(log, rows, a, b); isTelling(auc, max(a.auc, b.auc)) {
-				warnings = append(warnings, fmt.Sprintf("the side columns %s and %s together nearly determine the outcome (AUC %.2f), "+
-					"as if one were known only after the answer, so scores are inflated; take it out of %s", usertext.Quote(a.name),
-					usertext.Quote(b.name), auc, strings.Join(slices.Compact([]string{a.flag, b.flag}), " or ")))
+			if auc := jointAUC(g.Log, rows, a, b); isTelling(auc, max(a.auc, b.auc)) {
+				const cause = "nearly determines the outcome together with %s (AUC %.2f)"
+				g.move(a.name, fmt.Sprintf(cause, usertext.Quote(b.name), auc))
+				g.move(b.name, fmt.Sprintf(cause, usertext.Quote(a.name), auc))
 			}
 		}
 	}
-	return warnings
 }
 
 // jointAUC is the best of a grid of two columns' values and, for numbers, their difference and their ratio.

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -144,27 +145,22 @@ func log2Choose(n, k int) float64 {
 	return (logFactorial(n) - logFactorial(k) - logFactorial(n-k)) / math.Ln2
 }
 
-func twinWarnings(log *schema.Log) []string {
-	pairs := findTwins(log)
+// discountTwins lets the first to appear of each set of twins stand for them all. So a test student with a twin in
+// training is never scored.
+func (g *Guarded) discountTwins(pairs []twinPair) {
 	if pairs == nil {
-		return nil
+		return
 	}
-	isTwin, rows := make([]bool, log.User.IDs.Len()), 0
-	for _, pair := range pairs {
-		isTwin[pair.original], isTwin[pair.copy] = true, true
-	}
-	for _, student := range log.User.Codes {
-		if isTwin[student] {
-			rows++
-		}
-	}
+	g.Twins = laterTwins(g.Log, pairs)
 	var example string
-	if names := log.User.IDs.Names(); !log.Anonymous {
+	if names := g.Log.User.IDs.Names(); !g.Log.Anonymous {
 		example = ", such as " + usertext.Quote(names[pairs[0].original]) + " and " + usertext.Quote(names[pairs[0].copy])
 	}
-	return []string{usertext.Sprintf("the log has %s of twins%s: two students with the same answers to the same items. They have %.1f%% "+
-		"of the rows, and a model that has learned from one knows the other's answers, so scores are inflated; --drop-twins keeps one of each",
-		usertext.Count(len(pairs), "pair"), example, 100*float64(rows)/float64(log.Len()))}
+	action := fmt.Sprintf("the log has %s of twins%s, who gave the same answers to the same items; ", usertext.Count(len(pairs), "pair"), example)
+	g.Discount("twins", escaped(action)+"the %s of the later ones are neither scored nor learned from", func(row int) bool {
+		_, isLater := g.Twins[g.Log.User.Codes[row]]
+		return isLater
+	})
 }
 
 // DropTwins returns the log with one of each pair of twins, the one whose rows begin first, and the number of students
@@ -178,10 +174,10 @@ func DropTwins(log *schema.Log, fileRows ...*int) (without *schema.Log, dropped 
 	if pairs == nil {
 		return log, 0
 	}
-	isCopy := laterTwins(log, pairs)
+	later := laterTwins(log, pairs)
 	rows := make([]int32, 0, log.Len())
 	for row, student := range log.User.Codes {
-		if !isCopy[student] {
+		if _, isLater := later[student]; !isLater {
 			rows = append(rows, int32(row))
 		}
 	}
@@ -197,18 +193,27 @@ func DropTwins(log *schema.Log, fileRows ...*int) (without *schema.Log, dropped 
 	return without, len(pairs)
 }
 
-// laterTwins marks all but the first to appear of each set of twins.
-func laterTwins(log *schema.Log, pairs []twinPair) []bool {
-	students := log.User.IDs.Len()
-	setOf := spread(nil, students, students) // a set is named by one of its students
+// laterTwins leads from each twin to the first of their set to appear, who is left out.
+func laterTwins(log *schema.Log, pairs []twinPair) map[int32]int32 {
+	setOf := map[int32]int32{} // a set is named by one of its students
 	for _, pair := range pairs {
-		setOf[pair.copy] = pair.original
+		setOf[pair.copy], setOf[pair.original] = pair.original, pair.original
 	}
-	isLater, isMet := slices.Repeat([]bool{true}, students), make([]bool, students)
+	firstOf, later := map[int32]int32{}, map[int32]int32{}
 	for _, student := range log.User.Codes {
-		if set := setOf[student]; !isMet[set] {
-			isMet[set], isLater[student] = true, false
+		set, isTwin := setOf[student]
+		if !isTwin {
+			continue
+		}
+		delete(setOf, student)
+		if first, met := firstOf[set]; met {
+			later[student] = first
+		} else {
+			firstOf[set] = student
 		}
 	}
-	return isLater
+	return later
 }
+
+// DiscountTwins runs the guard against twins alone.
+func (g *Guarded) DiscountTwins() { g.discountTwins(findTwins(g.Log)) }

@@ -2,7 +2,8 @@
 // model is never scored on what it has learned.
 //
 // An answer is known by its student, its item, and the number of that student's earlier answers to the item. That
-// survives a change in the log's order, its format or its clock. Ids are kept as hashes, and outcomes not at all.
+// survives a change in the log's order, its format or its clock. Ids are kept as hashes. Of a student's outcomes there is
+// only a checksum, with a bit for every four answers.
 package ledger
 
 import (
@@ -26,6 +27,8 @@ type Ledger struct {
 	// The answers of students[i] are entries[starts[i]:starts[i+1]].
 	students, starts []int64
 	entries          []int32
+	// marks follows students. It is nil in a ledger that was stored without.
+	marks []mark
 }
 
 // Description says whose ledger it is.
@@ -62,7 +65,8 @@ func itemHashes(log *schema.Log) []int32 {
 // that the log no longer has: the weights remember those too.
 func New(log *schema.Log, order timeline.Timeline, part func(row int32) timeline.Part, earlier *Ledger) *Ledger {
 	l, items, m := &Ledger{starts: []int64{0}, entries: make([]int32, 0, log.Len())}, itemHashes(log), earlier.matcher()
-	endStudent := func(student int64) {
+	endStudent := func(student int64, own mark) {
+		l.marks = append(l.marks, own.sealed())
 		l.entries = m.appendUnmatched(l.entries)
 		l.students, l.starts = append(l.students, student), append(l.starts, int64(len(l.entries)))
 	}
@@ -72,19 +76,24 @@ func New(log *schema.Log, order timeline.Timeline, part func(row int32) timeline
 		}
 		student := hash(log.User.At(int(history[0])))
 		m.open(student)
+		var own mark
 		for _, row := range history {
 			if item, part := items[log.Item.Codes[row]], part(row); log.Outcome[row] != schema.Unanswered {
 				m.match(item)
-				if l.entries = append(l.entries, entryOf(item, part)); part == timeline.Training {
+				l.entries = append(l.entries, entryOf(item, part))
+				if part == timeline.Training {
 					l.Learned++
+				}
+				if hasShaped(part) {
+					own.add(log, row, item)
 				}
 			}
 		}
-		endStudent(student)
+		endStudent(student, own)
 	}
 	for _, student := range slices.Sorted(maps.Keys(m.unopened)) {
 		m.open(student)
-		endStudent(student)
+		endStudent(student, mark{})
 	}
 	return l
 }
@@ -112,6 +121,7 @@ func (l *Ledger) Save(path string) error {
 	checkpoint.Share(tensors, "students", l.students)
 	checkpoint.Share(tensors, "starts", l.starts)
 	checkpoint.Share(tensors, "answers", l.entries)
+	checkpoint.Share(tensors, "marks", checkpoint.Bytes(l.marks))
 	return checkpoint.Write(path, fileKind, l.Description, tensors)
 }
 
@@ -125,6 +135,10 @@ func Load(path string) (*Ledger, error) {
 	l.students, errs[0] = checkpoint.Get[int64](tensors, "students")
 	l.starts, errs[1] = checkpoint.View[int64](tensors, "starts", len(l.students)+1)
 	l.entries, errs[2] = checkpoint.Get[int32](tensors, "answers")
+	if _, ok := tensors["marks"]; ok {
+		l.marks = make([]mark, len(l.students))
+		errs = append(errs, checkpoint.Fill(tensors, "marks", checkpoint.Bytes(l.marks)))
+	}
 	if errors.Join(errs...) != nil || l.starts[0] != 0 || !slices.IsSorted(l.starts) || l.starts[len(l.students)] != int64(len(l.entries)) {
 		return nil, fmt.Errorf("%s is not as train wrote it; restore it from a copy", path)
 	}

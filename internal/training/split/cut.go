@@ -65,3 +65,21 @@ func (s *Split) draw(units int, part timeline.Part, folds, fold int) []bool {
 	random.Stream(s.seed, "split", int(part)).Shuffle(units, func(i, j int) { held[i], held[j] = held[j], held[i] })
 	return held
 }
+
+// KeepTogether moves each twin to the side of the one who stands for them, where whole students were cut from one file.
+func (s *Split) KeepTogether(twins map[int32]int32) {
+	if s.cuts != Strong || len(twins) == 0 || s.wasCut == nil {
+		return
+	}
+	sides := make([]timeline.Part, s.log.User.IDs.Len())
+	for row, student := range s.log.User.Codes {
+		if s.wasCut[row] {
+			sides[student] = s.parts[row]
+		}
+	}
+	for row, student := range s.log.User.Codes {
+		if first, isTwin := twins[student]; isTwin && s.wasCut[row] && sides[first] != 0 {
+			s.parts[row] = sides[first]
+		}
+	}
+}

@@ -42,6 +42,8 @@ type Options struct {
 	BurnIn int `json:"burn_in"`
 	// DropTwins records that the log was given with one of each pair of students who have the same answers.
 	DropTwins bool `json:"drop_twins,omitempty"`
+	// TrustLog takes the log as it is, with no guard acting.
+	TrustLog bool `json:"trust_log,omitempty"`
 	// Refit, if set, overrules the model on whether its final fit includes the validation rows.
 	Refit *bool `json:"refit,omitempty"`
 }

@@ -25,6 +25,8 @@ type Split struct {
 	parts   []timeline.Part
 	// cuts is the Kind by which rows are cut, which differs for None.
 	cuts string
+	// wasCut marks the rows whose part no file gave, in a log that has discounted rows.
+	wasCut []bool
 	// past is nil unless a model is continued.
 	past []timeline.Part
 }
@@ -59,6 +61,11 @@ func After(past []timeline.Part, log *schema.Log, validationRows, testRows int, 
 	}
 	if err := cmp.Or(s.useFileFolds(), s.reclaim()); err != nil {
 		return nil, err
+	}
+	if log.Discounted != nil {
+		for _, part := range s.parts {
+			s.wasCut = append(s.wasCut, part == timeline.Training)
+		}
 	}
 	s.chooseKind()
 

@@ -139,7 +139,7 @@ func (s *Summary) sheet() spreadsheet.Table {
 			markColumns = append(markColumns, f.csvName+"_mark")
 		}
 	}
-	columns = slices.Concat(columns, spreadsheet.Texts("chosen", "refit"), spreadsheet.Texts(markColumns...))
+	columns = slices.Concat(columns, spreadsheet.Texts("chosen", "refit"), spreadsheet.Texts(markColumns...), spreadsheet.Texts("guards"))
 	var lines [][]string
 	for _, c := range s.cells {
 		var numbers, marks []string
@@ -152,8 +152,9 @@ func (s *Summary) sheet() spreadsheet.Table {
 				marks = append(marks, string(c.marks[f.metric]))
 			}
 		}
+		guards := []string{strings.Join(c.guardLines(), ". ")}
 		counts := []string{strconv.Itoa(len(c.results)), strconv.FormatBool(complete)}
-		lines = append(lines, slices.Concat(c.row, c.column, counts, numbers, []string{c.chosen(), c.refits()}, marks))
+		lines = append(lines, slices.Concat(c.row, c.column, counts, numbers, []string{c.chosen(), c.refits()}, marks, guards))
 	}
 	return spreadsheet.Table{Name: "sweep", Columns: columns, Rows: slices.Values(lines)}
 }

@@ -19,7 +19,7 @@ import (
 
 var (
 	fileKeys    = []string{"data", "valid", "test", "qmatrix", "item-table", "questions"}
-	holdoutKeys = []string{"split", "split-at", "folds", "fold", "burn-in", "drop-twins", refitKey}
+	holdoutKeys = []string{"split", "split-at", "folds", "fold", "burn-in", "drop-twins", "trust-log", refitKey}
 )
 
 // source is a [[log]]: files, how to read them, and what to hold out.

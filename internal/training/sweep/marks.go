@@ -92,5 +92,20 @@ func (s *Summary) fairnessNotes() (notes []string) {
 	if slices.ContainsFunc(s.cells, (*cell).repeatsItself) {
 		notes = append(notes, "The folds only choose the validation rows, so a model that is fitted again learns from the same rows in each, and its spread is too small.")
 	}
+	for _, c := range s.cells {
+		for _, line := range c.guardLines() {
+			if note := c.log.name + ": " + line + "."; !slices.Contains(notes, note) {
+				notes = append(notes, note)
+			}
+		}
+	}
 	return append(notes, s.unranked...)
+}
+
+// guardLines says what the guards did in the cell's first run. They see the same log in all.
+func (c *cell) guardLines() []string {
+	if len(c.results) == 0 {
+		return nil
+	}
+	return c.results[0].GuardLines()
 }

@@ -82,5 +82,5 @@ func (job Job) input() (_ *training.Input, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return training.Cut(logs, job.Split, job.Settings.Seed)
+	return training.Cut(logs, job.Split, job.Settings)
 }

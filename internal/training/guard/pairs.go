@@ -1,0 +1,158 @@
+package guard
+
+import (
+	"iter"
+	"slices"
+	"strings"
+)
+
+const (
+	// leastReplay is the fewest items that must come again in the same order, unless they are a whole history.
+	// Of those, leastVariety must differ, or they would be a drill.
+	leastReplay, leastVariety = 8, 4
+	// mostStepItems bounds the items of a log without skills whose steps are told apart.
+	mostStepItems = 2048
+)
+
+// question is what two rows must share to be the same row twice.
+type question struct{ item, skills int32 }
+
+func (h histories) question(row int32) question {
+	if h.Skills == nil {
+		return question{item: h.Item.Codes[row]}
+	}
+	return question{h.Item.Codes[row], h.Skills.Codes[row]}
+}
+
+// The kinds of duplicates. If each row of a drill is there twice, only those at its odd places are copies.
+var (
+	justTwice  = kind{needs: closeness}
+	oddInARow  = kind{needs: exactness, from: 1}
+	evenInARow = kind{needs: exactness, from: 2}
+	apart      = kind{needs: exactness, from: 3}
+)
+
+// duplicates pairs the rows that have one question and one time. In a log without times, all of a student's have.
+func (h histories) duplicates() iter.Seq[pair] {
+	return func(yield func(pair) bool) {
+		for moment := range h.stretches(h.byMoment) {
+			if len(moment) > 1 && !h.duplicatesAt(moment, yield) {
+				return
+			}
+		}
+	}
+}
+
+func (h histories) duplicatesAt(moment []int32, yield func(pair) bool) bool {
+	// latest has the place of each question, once the group in which it was answered is over.
+	latest, group, inARow := map[question]int{}, 0, 0
+	for i, row := range moment {
+		for ; group < i && !h.isJoined(row); group++ {
+			latest[h.question(moment[group])] = group
+		}
+		before, met := latest[h.question(row)]
+		inARow++
+		if !met || before != i-1 {
+			inARow = 0
+		}
+		endsRun := i+1 == len(moment) || h.question(moment[i+1]) != h.question(row)
+		k := [2]kind{evenInARow, oddInARow}[inARow%2]
+		if inARow == 0 {
+			k = apart
+		} else if inARow == 1 && endsRun {
+			k = justTwice
+		}
+		if met && !yield(pair{k, moment[before], row}) {
+			return false
+		}
+	}
+	return true
+}
+
+// replays pairs the stretches of a history in which the same items come again in the same order.
+func (h histories) replays() iter.Seq[pair] {
+	return func(yield func(pair) bool) {
+		var items []int32
+		for history := range h.stretches(h.byStudent) {
+			items = items[:0]
+			for _, row := range history {
+				items = append(items, h.Item.Codes[row])
+			}
+			lag := replayLag(items)
+			for first, end := lag, lag; lag > 0 && end <= len(items); end++ {
+				if end < len(items) && items[end] == items[end-lag] {
+					continue
+				}
+				isReplay := end-first >= min(leastReplay, len(items)/2) && isVaried(items[first:end])
+				for i := first; isReplay && i < end; i++ {
+					if !yield(pair{kind{needs: closeness}, history[i-lag], history[i]}) {
+						return
+					}
+				}
+				first = end + 1
+			}
+		}
+	}
+}
+
+func isVaried(items []int32) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(items)))) >= leastVariety
+}
+
+// replayLag returns the distance at which a sequence most often repeats itself, or 0.
+func replayLag(items []int32) (lag int) {
+	half := len(items) / 2
+	if slices.Equal(items[:half], items[half:]) {
+		return half
+	}
+	latest, votes := make(map[[2]int32]int, len(items)), make([]int, len(items))
+	for i := 1; i < len(items); i++ {
+		step := [2]int32{items[i-1], items[i]}
+		if before, met := latest[step]; met && i-before >= leastReplay {
+			if votes[i-before]++; votes[i-before] > votes[lag] {
+				lag = i - before
+			}
+		}
+		latest[step] = i
+	}
+	return lag
+}
+
+// oneItem is the kind of the steps from one skill of an item to another, however rare the skills.
+var oneItem = kind{needs: closeness, from: -1, to: -1}
+
+// steps pairs each answer with the one before, by their sets of skills or, in a log without skills, by their items.
+func (h histories) steps() iter.Seq[pair] {
+	return func(yield func(pair) bool) {
+		if h.Skills == nil && h.Item.IDs.Len() > mostStepItems {
+			return
+		}
+		for history := range h.stretches(h.byStudent) {
+			for i, row := range history[1:] {
+				before, after := h.question(history[i]), h.question(row)
+				k := kind{company, before.skills, after.skills}
+				switch {
+				case h.isJoined(row) || before == after:
+					continue
+				case before.item == after.item:
+					k = oneItem
+				case h.Skills == nil:
+					k.from, k.to = before.item, after.item
+				}
+				if !yield(pair{k, history[i], row}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (h histories) stepName(code int32) string {
+	switch {
+	case code < 0:
+		return ""
+	case h.Skills == nil:
+		return h.Item.IDs.Names()[code]
+	}
+	return strings.Join(slices.Sorted(slices.Values(h.Skills.Names(h.Skills.Sets[code]))), "~~")
+}

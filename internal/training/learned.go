@@ -1,0 +1,65 @@
+package training
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"mastery/data/schema"
+	"mastery/internal/features/timeline"
+	"mastery/internal/model"
+	"mastery/internal/training/ledger"
+)
+
+// Learned marks the rows of a log that have shaped the model of a run: those that it was trained on, or that chose
+// its epoch. The log ends with the rows of the file asked, unless that is nil. It returns nil if the run cannot tell.
+func Learned(run string, m *model.Model, log, asked *schema.Log) ([]bool, error) {
+	directory := run
+	if info, err := os.Stat(run); err == nil && !info.IsDir() {
+		directory = filepath.Dir(run)
+	}
+	own, err := m.Fingerprint()
+	if err != nil {
+		return nil, err
+	}
+	recorded, err := ledger.Load(filepath.Join(directory, LedgerFile))
+	switch {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return nil, err
+	case err == nil && recorded.Model == own && !log.Anonymous:
+		return recorded.Known(log), nil
+	}
+	result, err := ReadResult(directory)
+	if err != nil || asked == nil || directory != run && filepath.Base(run) != model.FileName {
+		return nil, nil //nolint:nilerr // the model has no finished run of its own to ask
+	}
+	learned, err := result.learnedOf(asked)
+	if learned == nil {
+		return nil, err
+	}
+	return append(make([]bool, log.Len()-asked.Len()), learned...), nil
+}
+
+// learnedOf does without a ledger, and so knows only the very files of the run.
+func (id Identity) learnedOf(log *schema.Log) ([]bool, error) {
+	switch given := fingerprint(log); {
+	case given == id.Fingerprints["test"]:
+		return make([]bool, log.Len()), nil
+	case given != id.Fingerprints["data"] && given != id.Fingerprints["valid"]:
+		return nil, nil
+	}
+	learned := slices.Repeat([]bool{true}, log.Len())
+	if id.Fingerprints["test"]+id.Fingerprints["valid"]+id.Fingerprints["init"] != "" || id.Holdout.DropTwins {
+		return learned, nil
+	}
+	in, err := Cut(Logs{Data: log}, id.Holdout, id.Settings)
+	if err != nil {
+		return nil, err
+	}
+	for row := range learned {
+		learned[row] = in.Parts.PartOf(int32(row)) != timeline.Test
+	}
+	return learned, nil
+}
