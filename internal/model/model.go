@@ -20,6 +20,8 @@ type Description struct {
 	Epochs int `json:"epochs,omitempty"`
 	// ChosenOn counts the training and validation rows of the run that chose Epochs. It is 0 if validation had no say.
 	ChosenOn int `json:"chosen_on,omitempty"`
+	// Copies names the kinds of copied answers that the guards found in the training log, and will find in others.
+	Copies []string `json:"copies,omitempty"`
 }
 
 // Model is a fitted model. It is safe for concurrent use.
