@@ -45,10 +45,9 @@ type Continued struct {
 // decideStart lets a run with --init carry on from that model, unless its choices are no guide. The run then trains as
 // a fresh one does, and takes only the settings and the held-out rows from it.
 func (r *run) decideStart() error {
-	parts := r.rows()
-	rows := parts.Train + parts.Valid
-	r.announceEarlier(rows)
-	reason := r.Init.outgrown(rows, r.Settings.Epochs)
+	r.announceEarlier()
+	rows := r.rows()
+	reason := r.Init.outgrown(rows.Train+rows.Valid, r.Settings.Epochs)
 	if reason == "" {
 		r.carriesOn = true
 		return nil
@@ -72,7 +71,7 @@ func (r *run) carryOn(ctx context.Context) error {
 	}
 	f := r.newFit(parts, r.Settings.Epochs)
 	f.problem.Origin = &learn.Origin{Weights: r.Init.Weights, Encoder: r.Init.Encoder, Kept: 1}
-	rows, fresh := f.problem.Training.Len(), r.newRows(f)
+	rows, fresh := f.problem.Training.Len(), r.newRows(f.problem.Training)
 	if r.Kind.Selects {
 		f.problem.Epochs, f.problem.Origin.Kept = effort(r.Init.Epochs, r.Settings.Epochs, float64(fresh)/float64(rows))
 	}
@@ -87,19 +86,21 @@ func (r *run) carryOn(ctx context.Context) error {
 }
 
 // announceEarlier says how many of the training and validation rows are new, and warns of a log that lacks the old ones.
-func (r *run) announceEarlier(rows int) {
+func (r *run) announceEarlier() {
 	path, recorded := r.Init.path, r.Init.ledger
 	if recorded == nil || r.Log.Anonymous {
 		r.say("continuing %s, with no record of the answers that it has learned from", path)
 		return
 	}
+	const parts = timeline.Training | timeline.Validation
+	view := r.Parts.View(parts, parts)
+	r.say("continuing %s, to which %d of the %d rows to learn from are new", path, r.newRows(view), view.Len())
 	learned := 0
 	for _, part := range r.past {
 		if part == timeline.Training {
 			learned++
 		}
 	}
-	r.say("continuing %s, to which %d of the %d rows to learn from are new", path, rows-learned, rows)
 	if 2*learned < recorded.Learned {
 		r.say("warning: the log has only %d of the %d answers that %s learned from. --init needs the whole log, with the same ids: "+
 			"what it lacks is forgotten, and an answer under another id counts as new", learned, recorded.Learned, path)
@@ -108,8 +109,8 @@ func (r *run) announceEarlier(rows int) {
 
 const unjudged = "a continued run chooses nothing on validation rows"
 
-func (r *run) newRows(f *fit) (count int) {
-	for row := range f.problem.Training.Asked() {
+func (r *run) newRows(view *timeline.View) (count int) {
+	for row := range view.Asked() {
 		if r.past[row] != timeline.Training {
 			count++
 		}
@@ -136,7 +137,7 @@ func (r *run) scoreContinued(m *model.Model, test *timeline.View) (*Continued, e
 		}
 		earlier.PredictView(test, f.room.threads, p)
 	}
-	continued := &Continued{r.newRows(f), !r.carriesOn, r.testScores(test, p)}
+	continued := &Continued{r.newRows(f.problem.Training), !r.carriesOn, r.testScores(test, p)}
 	if r.Directory == nil || continued.Test.Rows == 0 {
 		return continued, nil
 	}

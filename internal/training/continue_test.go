@@ -187,6 +187,7 @@ func TestEpochsThatWereNotChosenAreNotHandedDown(t *testing.T) {
 	fit := func(students int, options training.Options) *training.Result {
 		log, err := data.Read(course(t, students, 24, false), data.Options{})
 		options.Model, options.Threads, options.Holdout = "fm", 1, split.Options{Kind: split.None, Fold: split.NoFold}
+		options.Holdout.TrustLog = true // the course's outcomes repeat
 		trained, err := training.Fit(t.Context(), training.Logs{Data: must(t, log, err)}, options)
 		return must(t, trained, err).Result
 	}

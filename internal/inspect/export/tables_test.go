@@ -50,17 +50,17 @@ func TestEveryModelsTablesAndWeightsOpenInPython(t *testing.T) {
 		runs = append(runs, run)
 	}
 	peertest.Python(t, `
-import csv, sys, numpy, safetensors.numpy
+import csv, re, sys, numpy, safetensors.numpy
 for run in sys.argv[1:]:
     archive = numpy.load(run + "/model.npz", allow_pickle=False)
     for noun, key in ("item", "item"), ("skill", "skill"), ("student", "user"):
         header, *rows = csv.reader(open(f"{run}/{noun}s.csv", encoding="utf-8"))
         ids, values = archive[noun + "_ids"].tolist(), archive[noun + "_values"]
         assert header == [key, *archive[noun + "_columns"]] and len(set(header)) == len(header), (run, header)
-        assert [row[0].removeprefix("'") for row in rows] == ids, run
+        assert [re.sub("^'(?='* *[-=+@])", "", row[0]) for row in rows] == ids, run
         assert values.shape == (len(rows), len(header) - 1) and numpy.isfinite(values).all(), run
         assert numpy.array([row[1:] for row in rows], "f").tolist() == values.tolist(), run
-        assert not any(row[0][0] in "=-" for row in rows), run
+        assert not any(row[0][0] in "=-" and row[0] != "-2" for row in rows), run
     assert {"=1+1", "-2", 'é, "漢" 😀', "007"} < set(archive["item_ids"]), run
     weights = safetensors.numpy.load_file(run + "/model.safetensors")
     assert weights.pop("encoder.json").tobytes().startswith(b"{") and weights, run

@@ -19,6 +19,10 @@ import onnxruntime
 from encoder import Encoder
 from history import Answer, Facts, Question, Row, Student
 
+#: The start of a cell that a spreadsheet would run, past any apostrophes that make it text.
+FORMULA = re.compile(r"'* *[-=+@\t\r\n]")
+NUMBER = re.compile(r"-|[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+
 
 def feed(prefix: str, rows: Sequence[Row]) -> dict[str, Any]:
     """Pad sparse rows to one length, with the id -1 and the value 0."""
@@ -77,6 +81,15 @@ class Model:
         return self.session.run([output], inputs)[0]
 
 
+def marked(text: str) -> str:
+    """Write an id in CSV as Mastery does, so that no spreadsheet runs it."""
+    return "'" + text if FORMULA.match(text) and not NUMBER.fullmatch(text) else text
+
+
+def unmarked(cell: str) -> str:
+    return cell.removeprefix("'") if FORMULA.match(cell) else cell
+
+
 def names(cell: str, separator: str) -> list[str]:
     return sorted({name for name in cell.split(separator) if name})
 
@@ -126,7 +139,10 @@ def main() -> None:
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     with open(sys.argv[1], newline="", encoding="utf-8-sig") as file:
-        rows = list(csv.DictReader(file))
+        rows = [
+            {name: unmarked(cell) for name, cell in row.items() if isinstance(cell, str)}
+            for row in csv.DictReader(file)
+        ]
     if rows and not {"user", "item", "correct"} <= rows[0].keys():
         sys.exit(f"{sys.argv[1]}: the header needs the columns user, item and correct, by those names")
     for number, row in enumerate(rows, 1):
@@ -137,7 +153,7 @@ def main() -> None:
     out = csv.writer(sys.stdout, lineterminator="\n")
     out.writerow(["user", "item", "correct", "p"])
     for row, p in zip(rows, predict_log(Model(Path(__file__).parent), rows), strict=True):
-        out.writerow([row["user"], row["item"], row["correct"], f"{p:.8f}"])
+        out.writerow([marked(row["user"]), marked(row["item"]), row["correct"], f"{p:.8f}"])
 
 
 if __name__ == "__main__":
