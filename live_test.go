@@ -139,6 +139,7 @@ func TestTheModelFileNamesNoStudent(t *testing.T) {
 	for _, kind := range []string{split.Strong, split.Time} {
 		_, run := trained(t, model.Default, saveText(t, log+"pupil-0-x,lonely,true,secret,9\n"), func(job *trainingtest.Job) {
 			job.Split.Kind, job.Reading.After, job.Test = kind, []string{"option"}, saveText(t, log)
+			job.Split.TrustLog = true
 		})
 		file, e := must(os.ReadFile(filepath.Join(run, model.FileName))), must(model.Load(run)).Encoder
 		if bytes.Contains(file, []byte("pupil-")) || bytes.Contains(file, []byte("secret")) || len(e.Easiness.Items) != 1 {

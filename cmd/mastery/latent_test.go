@@ -95,7 +95,7 @@ func TestEvalAheadIsPredictWithTheLaterOutcomesBlank(t *testing.T) {
 		Steps  []struct{ From, Scored int } `json:"by_steps_ahead"`
 		Skills []struct{ Skill string }     `json:"by_skill"`
 	}
-	err := json.Unmarshal([]byte(s.output("eval @run --data @log.csv --known 25% --by-skill --json")), &got)
+	err := json.Unmarshal([]byte(s.output("eval @run --data @log.csv --trust-log --known 25% --by-skill --json")), &got)
 	if err != nil || !near.Equal(got.NLL, want, 1e-6) || fmt.Sprint(got.Steps, got.Skills) != "[{1 150} {2 450} {5 750}] [{sums}]" {
 		t.Errorf("got %+v (%v), want the log loss %v", got, err, want)
 	}

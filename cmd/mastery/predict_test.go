@@ -102,8 +102,8 @@ func TestDoubtfulInputsGetAWarning(t *testing.T) {
 	s.file("later.csv", "user,item,correct,timestamp\nada,1,1,2024-05-02\n")
 	s.file("triples.csv", "3\n1,2,3\n1,0,1\n2\n1,2\n0,1\n")
 	s.warns("predict @run --history @ada.csv --data @later.csv", "")
-	s.warns("eval @run --history @log.csv --data @log.csv", "100% of the answers in --data also occur in --history")
-	s.warns("predict @run --history @triples.csv --data @triples.csv", "names no students")
+	s.warns("eval @run --history @log.csv --data @log.csv", "3,000 answers of --history also occur in --data")
+	s.fails("predict @run --history @triples.csv --data @triples.csv", 1, "names no students")
 	s.warns("recommend @run --history @ada.csv --user adda", `"adda" is not in`)
 	if err := os.Remove(filepath.Join(s.directory, "run", training.MetricsFile)); err != nil {
 		t.Fatal(err)

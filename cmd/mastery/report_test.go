@@ -15,7 +15,7 @@ func TestReportOnARunAndOnAnotherLog(t *testing.T) {
 	}
 	for want, flags := range map[string][]string{
 		"Scored on the test set":      nil,
-		"these figures flatter it":    {"--data", r.earlier},
+		"they are no test of it":      {"--data", r.earlier},
 		"Scored on later.csv":         {"--data", r.later, "--history", r.earlier},
 		"<bdi>Student 7</bdi>":        {"--data", r.earlier, "--student", "7"},
 		"The 1 student named":         {"--student", "7"},

@@ -43,7 +43,7 @@ func TestSummaryOfASample(t *testing.T) {
 		}
 	}
 	printed, warnings = execute(summaryCommand(), path, "--continuous", "hint_count")
-	if !strings.Contains(printed, "6,000") || !strings.Contains(warnings, `warning: the side column "hint_count"`) {
+	if !strings.Contains(printed, "6,000") || !strings.Contains(warnings, `guard side-column: the column "hint_count"`) {
 		t.Errorf("the summary is\n%s\nwith the warnings %q", printed, warnings)
 	}
 }

@@ -117,7 +117,7 @@ type Hints struct {
 	// AfterAnswer names columns that are known only after the answer, though their names do not say so.
 	AfterAnswer []string
 	// Caveats maps a side column that is each answer's own duration to what a run must say if it reads it. Only the set
-	// of Features does, since the format's task defines it so.
+	// of Features does, since the format's task defines it so. For all others it is Facts.Duration.
 	Caveats map[string]string
 	// OptionalSides is set where no user asked for the side columns, so that a model may leave them out unremarked.
 	OptionalSides bool

@@ -257,6 +257,9 @@ func (b *LogEncoder) Warnings(view *timeline.View) (warnings []string) {
 		return 0
 	}
 	for row := range view.Asked() {
+		if b.log.Discounted != nil && b.log.Discounted[row] {
+			continue
+		}
 		b.Question(&q, row)
 		rows++
 		users, items, skills = users+isNew(e.Users, q.User), items+isNew(e.Items, q.Item), skills+isNew(e.Skills, q.Skills...)

@@ -47,14 +47,14 @@ func State(position map[string]any) {
 	upgradeIdentity(identity)
 }
 
-// upgradeIdentity records that no guard acted before version 3. A run begun in version 1, which has no key "live",
-// also took no fingerprint of facts.
+// upgradeIdentity records that no guard acted before version 3. A run without a fingerprint of facts may be of
+// version 1, which took none, or of a log in which more columns are facts today.
 func upgradeIdentity(identity map[string]any) {
 	if holdout, ok := identity["holdout"].(map[string]any); ok {
 		holdout["trust_log"] = true
 	}
 	fingerprints, ok := identity["fingerprints"].(map[string]any)
-	if ok && identity["live"] == nil {
+	if ok && fingerprints["after"] == nil {
 		fingerprints["after"] = Unrecorded
 	}
 }

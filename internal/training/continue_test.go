@@ -92,6 +92,7 @@ func TestContinuingFindsEachWeightByItsID(t *testing.T) {
 func TestAContinuedRegressionEndsAtTheOptimum(t *testing.T) {
 	job := named("best-lr").job(t, course(t, 38, 24, false))
 	job.Split.Kind, job.Settings.Epochs = split.None, 50
+	job.Split.TrustLog = true // the outcomes follow a formula, so some items are copies
 	train(t, job)
 	job.Init, job.Data, job.Out = job.Out, course(t, 40, 26, true), t.TempDir()
 	continued, m := train(t, job)

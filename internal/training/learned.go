@@ -11,6 +11,7 @@ import (
 	"mastery/internal/features/timeline"
 	"mastery/internal/model"
 	"mastery/internal/training/ledger"
+	"mastery/internal/training/testcontext"
 )
 
 // Learned marks the rows of a log that have shaped the model of a run: those that it was trained on, or that chose
@@ -35,7 +36,7 @@ func Learned(run string, m *model.Model, log, asked *schema.Log) ([]bool, error)
 	if err != nil || asked == nil || directory != run && filepath.Base(run) != model.FileName {
 		return nil, nil //nolint:nilerr // the model has no finished run of its own to ask
 	}
-	learned, err := result.learnedOf(asked)
+	learned, err := result.learnedOf(directory, asked)
 	if learned == nil {
 		return nil, err
 	}
@@ -43,10 +44,17 @@ func Learned(run string, m *model.Model, log, asked *schema.Log) ([]bool, error)
 }
 
 // learnedOf does without a ledger, and so knows only the very files of the run.
-func (id Identity) learnedOf(log *schema.Log) ([]bool, error) {
+func (r *Result) learnedOf(directory string, log *schema.Log) ([]bool, error) {
+	id := r.Identity
 	switch given := fingerprint(log); {
 	case given == id.Fingerprints["test"]:
-		return make([]bool, log.Len()), nil
+		// What the guards left unscored there, such as the twins of training students, is no test here either.
+		unfit := make([]bool, log.Len())
+		places, _ := testcontext.LoadPlaces(filepath.Join(directory, ContextFile), log.Len())
+		for row, place := range places {
+			unfit[row] = place < 0 && len(r.Guards) > 0
+		}
+		return unfit, nil
 	case given != id.Fingerprints["data"] && given != id.Fingerprints["valid"]:
 		return nil, nil
 	}

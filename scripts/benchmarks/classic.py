@@ -23,7 +23,7 @@ def encode(bench: Bench, log: logs.Log, features: str) -> Path:
     folder = bench.scratch / "encoded"
     flags: list[Argument] = ["--qmatrix", log.qmatrix] if log.qmatrix else []
     flags += ["--data", log.train, "--features", features, "--counts", "log", "--libfm", "--out", folder]
-    run(bench.bin / "mastery", "encode", *flags)
+    run(bench.bin / "mastery", "encode", "--trust-log", *flags)
     return folder
 
 

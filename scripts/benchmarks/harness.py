@@ -117,9 +117,9 @@ class Bench:
         env: Mapping[str, str] | None = None,
         limit: float | None = None,
     ) -> Run:
-        """Run train, whose result is its metrics.json."""
+        """Run train, whose result is its metrics.json. It takes the same rows as the peers, which have no guards."""
         gpu = "--gpu=require" if (device or self.device) == "cuda" else "--gpu=off"
-        flags = [*arguments, gpu, "--threads", threads or self.threads, "--json"]
+        flags = [*arguments, gpu, "--threads", threads or self.threads, "--json", "--trust-log"]
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
             return run(self.bin / "train", *flags, "--out", Path(folder) / "run", env=env, limit=limit)
 

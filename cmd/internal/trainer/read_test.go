@@ -39,7 +39,7 @@ func TestFilesAreJoinedAndTwinsAreDroppedAcrossThem(t *testing.T) {
 		flags, message    string
 		trainers, testers int
 	}{
-		{"--test c --test d", "--drop-twins keeps one", 9, 3},
+		{"--test c --test d", "guard twins", 9, 3},
 		{"--test c --test d --drop-twins", "with a twin: 1,", 9, 2},
 	} {
 		code, stdout, stderr := callTrain(t, strings.Fields("--model irt --json --data a --data b "+c.flags)...)

@@ -22,6 +22,11 @@ func (b *Builder) Finish() (*schema.Log, error) {
 		return nil, fmt.Errorf("%s: %w", b.Log.Source, err)
 	}
 	b.warnUnused()
+	for _, column := range b.Log.Continuous {
+		if b.Log.Hints.Caveats[column.Name] != "" && b.Log.Facts.Duration == nil {
+			b.Log.Facts.Duration = column
+		}
+	}
 	// Later files are read with what this reading has found out, and without the options that belong to it alone.
 	o := b.Options
 	o.OutcomeOptional, o.Folds, o.MaxBytes, o.Progress, o.Stored = false, false, 0, nil, nil

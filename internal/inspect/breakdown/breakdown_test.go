@@ -112,17 +112,15 @@ func TestPracticeCountsEarlierAnswers(t *testing.T) {
 }
 
 func TestHistoryIsInOrderOfTime(t *testing.T) {
-	encoder, view, _ := example(t)
-	history, _ := testcontext.HistoryOf(encoder, view, "ann")
+	encoder, view, p := example(t)
+	examples := testcontext.New(encoder, view, p).Examples
+	history := examples[slices.IndexFunc(examples, func(h testcontext.History) bool { return h.Name == "ann" })]
 	var times []float64
 	for _, step := range history.Steps {
 		times = append(times, *step.Time)
 	}
 	if !slices.Equal(times, []float64{0, 60, 100, 200_000}) {
 		t.Errorf("the times are %v", times)
-	}
-	if _, ok := testcontext.HistoryOf(encoder, view, "cy"); ok {
-		t.Error("a student who is not in the log has a history")
 	}
 }
 

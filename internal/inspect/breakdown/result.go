@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"mastery/internal/base/spreadsheet"
+	"mastery/internal/base/usertext"
 	"mastery/internal/model/metrics"
 	"mastery/internal/training/guard"
 )
@@ -172,8 +173,11 @@ func (r *Result) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, layout, "", "answers", "students", "AUC", "95% interval", "accuracy", "log loss", "RMSE", "calibration error")
 	notes := ""
-	for _, line := range guard.Lines(r.Guards, r.Trusted) {
-		notes += line + "\n"
+	if r.Trusted {
+		notes += guard.TrustedLine + ".\n"
+	}
+	for _, finding := range r.Guards {
+		notes += usertext.Sprintf("The guard %s concerns %d rows.\n", finding.Check, finding.Rows)
 	}
 	for _, g := range r.lines() {
 		interval := "-"

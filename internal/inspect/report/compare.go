@@ -65,12 +65,10 @@ func newComparison(parts []*runPart) (*comparison, error) {
 	first := parts[0]
 	c := &comparison{Scope: usertext.Count(first.Result.Rows, "answer") + " by " + usertext.Count(first.Result.Students, "student")}
 	var sets []*compare.Set
-	var trained, untold []string
+	var untold []string
 	for _, part := range parts {
 		sets = append(sets, part.predictions())
-		if part.run.hasLearned() {
-			trained = append(trained, part.Name)
-		} else if part.run.IsUntold {
+		if part.run.IsUntold {
 			untold = append(untold, part.Name)
 		}
 	}
@@ -79,12 +77,6 @@ func newComparison(parts []*runPart) (*comparison, error) {
 			first.run.source, listed(untold))
 	}
 	result, err := compare.Sets(sets...)
-	if err != nil && trained != nil {
-		c.Verdict = "There is no winner."
-		c.Doubt = fmt.Sprintf("Answers in %s were used to train %s, so the runs are not scored on the same ones. "+
-			"Leave out --data to compare the runs on their test set, or give answers that none of them has seen.", first.run.source, listed(trained))
-		return c, nil
-	}
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,9 @@ const (
 	// leastBits is how improbable the agreement of a kind must be by chance. Twelve of each outcome reach it.
 	leastBits = 20
 	// closeMisses is the share of pairs that may differ in a kind that is like copies, and exactMisses in one that is exact.
-	closeMisses, exactMisses = 0.05, 0.002
+	closeMisses, exactMisses = 0.05, 0.005
+	// vouchedMisses is that share for steps, in a log with exact ones: the same step is also made between two answers.
+	vouchedMisses = 0.12
 	// leastProof is how many exact pairs tell copied questions from those that nearly always go together.
 	leastProof = 250
 )
@@ -111,8 +113,9 @@ func (g *Guarded) judge(check copyCheck, h histories) (copies map[kind]bool, pro
 	for k, tally := range tallies {
 		isClose, isExact := tally.agree(closeMisses), tally.agree(exactMisses)
 		switch {
-		case isClose && (k.needs == closeness || k.needs == company && vouched && check.joinsSkills),
-			isExact && (k.needs == exactness || vouched || tally.len() >= 2*leastProof),
+		case isClose && (k.needs == closeness || vouched),
+			vouched && check.joinsSkills && tally.agree(vouchedMisses),
+			isExact && (k.needs == exactness || tally.len() >= 2*leastProof),
 			g.options.KnownCopies != nil && slices.Contains(g.options.KnownCopies, check.nameOf(h, k)):
 			copies[k] = true
 			proven += tally.len()

@@ -18,6 +18,7 @@ const OwnDuration = "own-duration"
 func (g *Guarded) settleTaskColumn(name, caveat string) {
 	if g.options.Features == g.Log.Hints.Features || slices.Contains(g.options.ReadColumns, name) {
 		g.found(OwnDuration, g.Log.Len(), "%s", caveat)
+		g.Log.Facts.Duration = nil
 		return
 	}
 	g.makeFact(name, true)

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -11,20 +12,40 @@ import (
 
 	"mastery/data"
 	"mastery/internal/base/near"
+	"mastery/internal/base/usertext"
 )
 
 const sampleRows = 10_000
 
+// said returns all that the guards say of a log: their findings, doubts and refusal.
+func said(log *data.Log, testRows int) []string {
+	g, err := Apply(log, Options{TestRows: testRows})
+	lines := append(Lines(g.Findings, false), g.Doubts...)
+	if err != nil {
+		lines = append(lines, err.Error())
+	}
+	return lines
+}
+
 func wantWarning(t *testing.T, warnings []string, parts ...string) {
 	t.Helper()
-	if len(warnings) != min(len(parts), 1) {
-		t.Fatalf("the warnings are %q, want %q", warnings, parts)
+	if (len(warnings) == 0) != (len(parts) == 0) {
+		t.Fatalf("the guards say %q, want %q", warnings, parts)
 	}
 	for _, part := range parts {
 		if !strings.Contains(warnings[0], part) {
-			t.Errorf("the warning lacks %q: %s", part, warnings[0])
+			t.Errorf("%q is not in: %s", part, warnings[0])
 		}
 	}
+}
+
+func guarded(t *testing.T, log *data.Log, options Options) *Guarded {
+	t.Helper()
+	g, err := Apply(log, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return g
 }
 
 func TestSideColumns(t *testing.T) {
@@ -56,9 +77,13 @@ func TestSideColumns(t *testing.T) {
 					log.Continuous = append(log.Continuous, numbers)
 				}
 				if c.cause == "" {
-					wantWarning(t, Warnings(log, nil, nil))
+					wantWarning(t, said(log, 0))
 				} else {
-					wantWarning(t, Warnings(log, nil, nil), c.name, c.cause, flag)
+					wantWarning(t, said(log, 0), c.name, c.cause, "--after")
+					got := guarded(t, log, Options{}).Log
+					if got.Facts.Find(c.name) == nil || len(got.Discrete)+len(got.Continuous) != len(log.Discrete)+len(log.Continuous)-1 {
+						t.Error("the column is not among the facts alone")
+					}
 				}
 			})
 		}
@@ -87,9 +112,16 @@ func copiedForEachSkill(log *data.Log, items bool) *data.Log {
 func TestAnswersCopiedForEachSkill(t *testing.T) {
 	log := data.Sample(sampleRows, 1)
 	copied := copiedForEachSkill(log, true)
-	wantWarning(t, Warnings(copied, nil, nil), "once for each skill")
-	if got, want := someHistories(copied, rowSet(copied, nil)).copiedShare(), 1-float64(log.Len())/float64(copied.Len()); !near.Equal(got, want, 0.02) {
-		t.Errorf("the share of copies is put at %.3f, and is %.3f", got, want)
+	wantWarning(t, said(copied, 0), "once for each skill")
+	g := guarded(t, copied, Options{})
+	left, wrong := g.Log.Select(g.Counted()), 0
+	for row := range min(left.Len(), 300) { // an item that a student meets twice in a row may lose a try
+		if len(left.Skills.At(row)) != len(log.Skills.At(row)) || left.Outcome[row] != log.Outcome[row] {
+			wrong++
+		}
+	}
+	if wrong > 0 || !near.Equal(float64(left.Len()), sampleRows, sampleRows/100) || copied.Copy != nil {
+		t.Errorf("%d answers are left, and %d of the first are not as they were", left.Len(), wrong)
 	}
 
 	// In a file of skills alone, copies show as a skill that always follows another with its outcome.
@@ -102,7 +134,7 @@ func TestAnswersCopiedForEachSkill(t *testing.T) {
 		}
 	}
 	log.Skills = paired
-	wantWarning(t, Warnings(copiedForEachSkill(log, false), nil, nil), "once for each skill")
+	wantWarning(t, said(copiedForEachSkill(log, false), 0), "once for each skill")
 }
 
 func TestTestRowsThatOccurInTraining(t *testing.T) {
@@ -120,13 +152,13 @@ func TestTestRowsThatOccurInTraining(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				rows := spread(nil, all.Len(), all.Len())
-				// Without ids, a student who is in both files is also a twin.
-				return slices.DeleteFunc(Warnings(all, rows[:sampleRows], rows[sampleRows:]), func(warning string) bool {
-					return all.Anonymous && testSeed == 1 && strings.Contains(warning, "twins")
-				})
+				g := guarded(t, all, Options{TestRows: test.Len()})
+				if counted := g.Counted(); len(counted) < all.Len() && counted[len(counted)-1] == sampleRows-1 {
+					return []string{usertext.Count(all.Len()-len(counted), "answer")}
+				}
+				return said(all, test.Len())
 			}
-			wantWarning(t, warnings(1), "100% of the test rows also occur in training")
+			wantWarning(t, warnings(1), "2,000 answers")
 			wantWarning(t, warnings(2))
 		})
 	}
@@ -141,17 +173,17 @@ func TestSideColumnsThatTellOnlyTogether(t *testing.T) {
 			a.Values, b.Values = append(a.Values, x), append(b.Values, y)
 		}
 		log.Continuous = append(log.Continuous, a, b)
-		return Warnings(log, nil, nil)
+		return said(log, 0)
 	}
 	draw := func(n int) float32 { return float32(1 + random.IntN(n)) }
 	wantWarning(t, warnings(func(log *data.Log, row int) (seen, correct float32) {
 		seen = draw(300)
 		return seen, seen - 1 + float32(log.Outcome[row])
-	}), `"a" and "b" together`)
+	}), `together with "b"`)
 	wantWarning(t, warnings(func(log *data.Log, row int) (most, marks float32) {
 		most = float32(math.Exp(3 * random.NormFloat64()))
 		return most, most * (0.3 + 0.2*random.Float32() + 0.2*float32(log.Outcome[row]))
-	}), `"a" and "b" together`)
+	}), `together with "b"`)
 	wantWarning(t, warnings(func(log *data.Log, row int) (option, noise float32) {
 		return float32((int(log.Item.Codes[row]) + int(log.Outcome[row])) % 2), draw(9)
 	}), `"a"`, "together with the item")
@@ -195,12 +227,12 @@ func TestRowsThatAreCopiedOrSorted(t *testing.T) {
 	}{
 		{"as it is", func(*data.Log) []int32 { return all }, "", ""},
 		{"each row twice", func(*data.Log) []int32 { return slices.Sorted(slices.Values(slices.Concat(all, all))) },
-			"50% of the rows are duplicates", "rows are duplicates"},
-		{"joined to itself", func(*data.Log) []int32 { return slices.Concat(all, all) }, "50% of the rows are duplicates", "joined to itself"},
+			"10,000 answers are duplicates", "10,000 answers are duplicates"},
+		{"joined to itself", func(*data.Log) []int32 { return slices.Concat(all, all) }, "10,000 answers are duplicates", "10,000 answers are a stretch"},
 		{"joined to its latest answers", func(log *data.Log) []int32 {
 			middle := slices.Sorted(slices.Values(log.Time))[sampleRows/2]
 			return slices.Concat(all, slices.DeleteFunc(slices.Clone(all), func(row int32) bool { return log.Time[row] < middle }))
-		}, "33% of the rows are duplicates", "joined to itself"},
+		}, "5,000 answers are duplicates", "joined to itself"},
 		{"wrong answers first", func(log *data.Log) []int32 { return byOutcome(log, 1) }, "", "sorted by outcome"},
 		{"right answers first", func(log *data.Log) []int32 { return byOutcome(log, -1) }, "", "sorted by outcome"},
 	} {
@@ -208,7 +240,7 @@ func TestRowsThatAreCopiedOrSorted(t *testing.T) {
 			log := data.Sample(sampleRows, 1)
 			log = log.Select(c.rows(log))
 			for _, want := range []string{c.withTimes, c.withoutTime} {
-				got := Warnings(log, nil, nil)
+				got := said(log, 0)
 				if (want == "") != (len(got) == 0) || !strings.Contains(strings.Join(got, "\n"), want) {
 					t.Errorf("with times %v, the warnings are %q, want %q", log.Time != nil, got, want)
 				}
@@ -224,7 +256,7 @@ func TestASecondSittingIsNoCopy(t *testing.T) {
 	for row := range log.Item.Codes {
 		log.Item.Codes[row] %= 30
 	}
-	wantWarning(t, Warnings(log, nil, nil))
+	wantWarning(t, said(log, 0))
 }
 
 func TestTheAuditHoldsAboutFourBytesARow(t *testing.T) {
@@ -232,11 +264,106 @@ func TestTheAuditHoldsAboutFourBytesARow(t *testing.T) {
 		log := data.Sample(rows, 1)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		twinWarnings(log)
+		findTwins(log)
 		runtime.ReadMemStats(&after)
 		return int(after.TotalAlloc - before.TotalAlloc)
 	}
 	if small, large := allocated(50_000), allocated(150_000); large-small > 6*100_000 {
 		t.Errorf("50,000 rows take %d bytes, and 150,000 take %d", small, large)
 	}
+}
+
+// practice makes a log without times, of 300 students. next gives a student's next item and outcome, or no item at the end.
+func practice(next func(random *rand.Rand, ability float64, earlier []data.Outcome) (item string, correct bool)) *data.Log {
+	log, random := &data.Log{Skills: &data.SetColumn{}}, rand.New(rand.NewPCG(1, 1))
+	for student := range 300 {
+		first, ability := log.Len(), random.NormFloat64()
+		for {
+			item, correct := next(random, ability, log.Outcome[first:])
+			if item == "" {
+				break
+			}
+			log.User.Append(strconv.Itoa(student))
+			log.Item.Append(item)
+			log.Skills.Append("of " + item)
+			log.Outcome = append(log.Outcome, map[bool]data.Outcome{true: data.Correct}[correct])
+		}
+	}
+	return log
+}
+
+// twoParts is a test of 12 questions, of which the last six go as the one lag before did, but for a share of slips.
+func twoParts(slips float64, lag int) *data.Log {
+	return practice(func(random *rand.Rand, _ float64, earlier []data.Outcome) (string, bool) {
+		n := len(earlier)
+		switch {
+		case n == 12:
+			return "", false
+		case lag == 1 && n%2 == 1 || lag == 6 && n >= 6:
+			return fmt.Sprint("q", n), earlier[n-lag] == data.Correct != (random.Float64() < slips)
+		}
+		return fmt.Sprint("q", n), random.Float64() < 0.5
+	})
+}
+
+func TestHonestLogsLoseNoRow(t *testing.T) {
+	type draw = func(*rand.Rand, float64, []data.Outcome) (string, bool)
+	wins := func(outcomes []data.Outcome) int {
+		return len(outcomes) - len(slices.DeleteFunc(slices.Clone(outcomes), func(o data.Outcome) bool { return o == data.Correct }))
+	}
+	until := func(ends func([]data.Outcome) bool, item func(*rand.Rand, int) int, chance func(float64, []data.Outcome) float64) draw {
+		return func(random *rand.Rand, ability float64, earlier []data.Outcome) (string, bool) {
+			if ends(earlier) {
+				return "", false
+			}
+			return fmt.Sprint("q", item(random, len(earlier))), random.Float64() < chance(ability, earlier)
+		}
+	}
+	after := func(n int) func([]data.Outcome) bool { return func(o []data.Outcome) bool { return len(o) == n } }
+	anyItem := func(random *rand.Rand, _ int) int { return random.IntN(200) }
+	inTurn := func(_ *rand.Rand, n int) int { return n }
+	allOrNone := func(_ float64, o []data.Outcome) float64 { return 0.03 + float64(wins(o)) }
+	for name, log := range map[string]*data.Log{
+		"ends at the first mistake": practice(until(func(o []data.Outcome) bool { return wins(o) < len(o) }, anyItem,
+			func(float64, []data.Outcome) float64 { return 0.9 })),
+		"ends after three successes": practice(until(func(o []data.Outcome) bool { return wins(o) == 3 }, anyItem, allOrNone)),
+		"a drill of one card":        practice(until(after(40), func(*rand.Rand, int) int { return 0 }, allOrNone)),
+		"an easy test":               practice(until(after(40), inTurn, func(a float64, _ []data.Outcome) float64 { return logistic(4 + a) })),
+		"a test that grows harder": practice(until(after(20), inTurn,
+			func(a float64, o []data.Outcome) float64 { return logistic(9 * (10 + 4*a - float64(len(o)))) })),
+		"part (b) nearly always goes as (a)": twoParts(0.02, 1),
+		"and does so later":                  twoParts(0.02, 6),
+	} {
+		if g, err := Apply(log, Options{}); err != nil || len(g.Findings) > 0 {
+			t.Errorf("%s: the guards find %v, %v", name, g.Findings, err)
+		} else if strings.Contains(name, "(b)") && g.Doubts == nil {
+			t.Errorf("%s: the guards do not say what they saw", name)
+		}
+	}
+}
+
+func TestARowsOwnOutcomeDoesNotDecideThatItIsACopy(t *testing.T) {
+	for _, lag := range []int{1, 6} {
+		log := twoParts(0, lag)
+		g := guarded(t, log, Options{})
+		if len(g.Counted()) != log.Len()/2 {
+			t.Errorf("at the lag %d, %d of %d rows count", lag, len(g.Counted()), log.Len())
+		}
+		// With the copies that a model knows of, even one student's are found.
+		one := log.Select(spread(nil, 12, 12))
+		one.Outcome[11] = 1 - one.Outcome[11]
+		if got := guarded(t, one, Options{OnlyCopies: true, KnownCopies: g.Copies}); !slices.Equal(got.Log.Copy, g.Log.Copy[:12]) {
+			t.Errorf("at the lag %d, one student's copies are %v", lag, got.Log.Copy)
+		}
+		log.Outcome[11] = 1 - log.Outcome[11]
+		if changed := guarded(t, log, Options{}); !slices.Equal(changed.Log.Copy, g.Log.Copy) {
+			t.Errorf("at the lag %d, changing an outcome changes which rows are copies", lag)
+		}
+	}
+}
+
+func TestADiscreteDurationIsMoved(t *testing.T) {
+	log := data.Sample(500, 1)
+	log.Discrete[0].Name = "elapsed_bin"
+	wantWarning(t, said(log, 0), "elapsed_bin", "--after")
 }

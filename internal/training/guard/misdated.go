@@ -19,11 +19,16 @@ func DateWarnings(log *schema.Log) []string {
 	return nil
 }
 
-// discountMisdated keeps those answers from counting, since what came before them is not known.
+// discountMisdated keeps the answers that are dated in the future from counting, since what came before them is not
+// known. One that only comes long after the others may be rightly dated.
 func (g *Guarded) discountMisdated() {
-	if warnings := DateWarnings(g.Log); warnings != nil {
-		last, _ := timeline.LastTime(g.Log)
-		action := escaped(warnings[0]) + ". Until then they are neither scored nor learned from (%s)"
-		g.Discount("misdated", action, func(row int) bool { return g.Log.Time[row] > last })
+	warnings := DateWarnings(g.Log)
+	if warnings == nil {
+		return
+	}
+	const action = "%s are dated in the future; they are neither scored nor learned from until their times are mended"
+	tomorrow := timeline.Tomorrow()
+	if g.Discount("misdated", action, func(row int) bool { return g.Log.Time[row] > tomorrow }) == 0 {
+		g.doubt("%s", warnings[0])
 	}
 }

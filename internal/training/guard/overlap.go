@@ -77,20 +77,28 @@ func (g *Guarded) discountRecurringTestRows() bool {
 	for row, hash := range runs(log, slices.Values(tested)) {
 		ends[hash] = append(ends[hash], row)
 	}
-	recurs := make([]bool, log.User.IDs.Len())
+	recurs := make([]bool, len(tested))
 	for _, hash := range runs(log, g.answersOf(false)) {
 		for _, end := range ends[hash] {
 			last, _ := slices.BinarySearch(tested, end)
-			for _, row := range tested[last+1-runLength : last+1] {
-				recurs[log.User.Codes[row]] = true
+			for place := last + 1 - runLength; place <= last; place++ {
+				recurs[place] = true
 			}
 		}
 		delete(ends, hash)
 	}
-	return g.Discount("test-overlap", action, func(row int) bool { return g.isTest(row) && recurs[log.User.Codes[row]] }) > 0
+	// Students are judged whole, so that no row's own outcome decides. The lead is their recurring answers less the rest.
+	lead := make([]int, log.User.IDs.Len())
+	for place, row := range tested {
+		lead[log.User.Codes[row]]--
+		if recurs[place] {
+			lead[log.User.Codes[row]] += 2
+		}
+	}
+	return g.Discount("test-overlap", action, func(row int) bool { return g.isTest(row) && lead[log.User.Codes[row]] > 0 }) > 0
 }
 
-// answersOf yields the answers that still count, of the test or else of the other files.
+// answersOf yields the answers that are no copies, of the test or else of the other files.
 func (g *Guarded) answersOf(test bool) iter.Seq[int] {
 	first, end := 0, g.Log.Len()-g.options.TestRows
 	if test {
@@ -98,7 +106,7 @@ func (g *Guarded) answersOf(test bool) iter.Seq[int] {
 	}
 	return func(yield func(int) bool) {
 		for row := first; row < end; row++ {
-			if g.Log.Outcome[row] != schema.Unanswered && !g.isDiscounted(row) && !yield(row) {
+			if g.Log.Outcome[row] != schema.Unanswered && (g.Log.Copy == nil || !g.Log.Copy[row]) && !yield(row) {
 				return
 			}
 		}

@@ -127,12 +127,20 @@ func (h histories) steps() iter.Seq[pair] {
 		if h.Skills == nil && h.Item.IDs.Len() > mostStepItems {
 			return
 		}
+		// met has the skills under which the present item has come. One that comes again begins a new answer.
+		var met []int32
 		for history := range h.stretches(h.byStudent) {
+			met = met[:0]
 			for i, row := range history[1:] {
 				before, after := h.question(history[i]), h.question(row)
+				met = append(met, before.skills)
+				isAgain := before.item == after.item && slices.Contains(met, after.skills)
+				if before.item != after.item || isAgain {
+					met = met[:0]
+				}
 				k := kind{company, before.skills, after.skills}
 				switch {
-				case h.isJoined(row) || before == after:
+				case h.isJoined(row) || isAgain:
 					continue
 				case before.item == after.item:
 					k = oneItem

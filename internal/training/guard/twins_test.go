@@ -88,7 +88,7 @@ func TestDropTwinsKeepsOneOfEachInEveryColumn(t *testing.T) {
 	log := data.Sample(sampleRows, 1)
 	students := longHistories(log)
 	joined, _ := withCopies(log, students, 1)
-	wantWarning(t, Warnings(joined, nil, nil), strconv.Itoa(len(students))+" pairs of twins", `"copy of`, "--drop-twins")
+	wantWarning(t, said(joined, 0), strconv.Itoa(len(students))+" pairs of twins", `"copy of`)
 
 	// Fill every optional column of numbers or flags, so that one added to Log later is tested too.
 	columns := reflect.ValueOf(joined).Elem()
@@ -112,7 +112,7 @@ func TestDropTwinsKeepsOneOfEachInEveryColumn(t *testing.T) {
 		!slices.Equal(without.User.Codes, original.User.Codes) {
 		t.Error("what is left is not the original")
 	}
-	wantWarning(t, Warnings(without, nil, nil))
+	wantWarning(t, said(without, 0))
 }
 
 func TestSimilarityCountsOnlyFilledBytes(t *testing.T) {

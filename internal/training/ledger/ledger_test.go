@@ -1,11 +1,14 @@
 package ledger
 
 import (
+	"math/rand/v2"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"mastery/data"
 	"mastery/data/schema"
 	"mastery/internal/features/timeline"
 )
@@ -51,5 +54,39 @@ func TestAnAnswerIsKnownByItsTryAtItsItem(t *testing.T) {
 	}
 	if first.Learned != 4 || second.Learned != 4 {
 		t.Errorf("the runs learned from %d and %d answers, want 4 each", first.Learned, second.Learned)
+	}
+}
+
+func TestKnownTellsLearnedAnswersFromLaterOnesAndFromNamesakes(t *testing.T) {
+	for _, timed := range []bool{true, false} {
+		sample := func(seed uint64) *data.Log {
+			log := data.Sample(3000, seed)
+			if !timed {
+				log.Time = nil
+			}
+			return log
+		}
+		log := sample(1)
+		var early, late []int32
+		isEarly := make([]bool, log.Len())
+		for history := range timeline.New(log).Students() {
+			early, late = append(early, history[:len(history)/2]...), append(late, history[len(history)/2:]...)
+		}
+		for _, row := range early {
+			isEarly[row] = true
+		}
+		trained := log.Select(early)
+		l := New(trained, timeline.New(trained), func(int32) timeline.Part { return timeline.Training }, nil)
+		if !slices.Equal(l.Known(log), isEarly) {
+			t.Errorf("with times %v, the whole log's known rows are not the learned ones", timed)
+		}
+		if slices.Contains(l.Known(log.Select(late)), true) {
+			t.Errorf("with times %v, later answers alone are taken for learned ones", timed)
+		}
+		namesakes := log.Select(early)
+		rand.New(rand.NewPCG(1, 1)).Shuffle(len(early), reflect.Swapper(namesakes.Outcome))
+		if slices.Contains(l.Known(namesakes), true) {
+			t.Errorf("with times %v, another class with the same ids is taken for the learned one", timed)
+		}
 	}
 }

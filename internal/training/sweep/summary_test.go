@@ -103,7 +103,7 @@ func TestEveryFormatMarksTheBestAndWhoLearnedFromMoreRows(t *testing.T) {
 	expectText(t, asMarkdown(summary), "| **0.8000 ± 0.0000**† |", "| _0.7000 ± 0.0000_ |", "Bold: the best")
 	expectText(t, asLaTeX(summary), `\textbf{0.8000 $\pm$ 0.0000}$^\dagger$ &`, `\underline{0.7000 $\pm$ 0.0000} &`)
 	expectText(t, asCSV(summary), ",test_nll_sd,test_rmse,test_rmse_sd,seconds,seconds_sd,chosen,refit,test_auc_mark,",
-		",0.250000,0.000000,0.500000,0.707107,,true,best,,,\n", ",0.250000,0.000000,2.500000,0.707107,,false,tied,,,\n")
+		",0.250000,0.000000,0.500000,0.707107,,true,best,,,,\n", ",0.250000,0.000000,2.500000,0.707107,,false,tied,,,,\n")
 }
 
 func TestRefitAndDatesReachTrain(t *testing.T) {
