@@ -2,6 +2,7 @@ package train
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"math"
 
@@ -16,6 +17,8 @@ import (
 type Result struct {
 	// Valid scores the epoch that was chosen. A model that is then fitted again on those rows has them in Train.
 	Train, Valid, Test Scores
+	// Spaced scores the test rows of flashcards that came a day or more after the card's last. Other logs have none.
+	Spaced Scores
 	// BestEpoch is the one of Epochs that was chosen.
 	Epochs, BestEpoch int
 
@@ -30,7 +33,11 @@ type Scores struct {
 }
 
 func newResult(m *model.Model, r *training.Result) *Result {
-	return &Result{newScores(r.Train), newScores(r.Valid), newScores(r.Test), r.Epochs, r.BestEpoch, m, r}
+	return &Result{
+		Train: newScores(r.Train), Valid: newScores(r.Valid), Test: newScores(r.Test),
+		Spaced: newScores(*cmp.Or(r.Spaced, &metrics.Scores{})),
+		Epochs: r.Epochs, BestEpoch: r.BestEpoch, model: m, result: r,
+	}
 }
 
 func newScores(s metrics.Scores) Scores {

@@ -55,6 +55,7 @@ func Concat(logs ...*Log) (*Log, error) {
 		all.shareTimes()
 	}
 	all.Joined = concatColumn(logs, rows, false, func(l *Log) []bool { return l.Joined })
+	all.Offsets = concatColumn(logs, rows, NoOffset, func(l *Log) []int32 { return l.Offsets })
 	all.Fold = concatColumn(logs, rows, -1, func(l *Log) []int8 { return l.Fold })
 	if slices.ContainsFunc(logs, func(l *Log) bool { return l.Rank != nil }) {
 		all.Rank = concatRanks(logs, rows)

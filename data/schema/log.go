@@ -43,6 +43,8 @@ type Log struct {
 	Time []float64
 	// Undated optionally marks the rows of students who have no time at all, in a log that has times. Their Time is 0.
 	Undated []bool
+	// Offsets optionally has the seconds east of UTC that each row's time named, or NoOffset.
+	Offsets []int32
 	// Rank optionally orders each student's answers where there is no Time.
 	Rank []int64
 	// Joined optionally marks rows answered at once with the row before them, as the tokens of
@@ -117,6 +119,11 @@ type Hints struct {
 	OptionalSides bool
 	// ItemOrder lists the items of a wide table from left to right.
 	ItemOrder []string
+	// Days are the learner's, by the file and the options. Log.DaysOf adds the zones of the times themselves.
+	Days Days
+	// Inactive has the items that are never due, as suspended and deleted cards are not.
+	// Unlearned has the cards whose first steps of learning the log lacks.
+	Inactive, Unlearned map[string]bool
 }
 
 // Role says where in a file one part of an answer was found.

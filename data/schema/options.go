@@ -38,8 +38,11 @@ type Options struct {
 	NoResponse []string `json:"no_response,omitempty"`
 	// DateOrder is "dmy", "mdy" or "ymd", for dates such as 01/02/03.
 	DateOrder string `json:"date_order,omitempty"`
-	// TimeZone, such as "Europe/Paris" or "+05:30", is that of dates that name no zone or an ambiguous one. The default is UTC.
+	// TimeZone, such as "Europe/Paris" or "+05:30", is that of dates that name no zone or an ambiguous one, and
+	// that in which the days of flashcards are counted. The default is the file's own, or else UTC.
 	TimeZone string `json:"time_zone,omitempty"`
+	// DayStarts, such as "4" or "04:30", is the hour at which those days begin. The default is the file's own, or else 0.
+	DayStarts string `json:"day_starts,omitempty"`
 	// TimeUnit is that of times given as numbers: "days", "s", "ms", "us" or "ns".
 	TimeUnit string `json:"time_unit,omitempty"`
 

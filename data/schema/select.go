@@ -21,6 +21,7 @@ func (l *Log) Select(rows []int32) *Log {
 	part.Outcome, part.Withheld, part.Fold = pick(l.Outcome, rows), pick(l.Withheld, rows), pick(l.Fold, rows)
 	part.Time, part.Rank, part.Joined = pick(l.Time, rows), pick(l.Rank, rows), pick(l.Joined, rows)
 	part.Unscored, part.Undated = pick(l.Unscored, rows), pick(l.Undated, rows)
+	part.Offsets = pick(l.Offsets, rows)
 	part.Discrete, part.Continuous = nil, nil
 	for _, side := range l.Discrete {
 		part.Discrete = append(part.Discrete, sets(side))

@@ -1,8 +1,10 @@
 package features
 
 import (
+	"fmt"
 	"math"
 
+	"mastery/data/schema"
 	"mastery/internal/features/measure"
 	"mastery/internal/features/memory"
 	"mastery/internal/features/timeline"
@@ -24,10 +26,11 @@ func NoteID(name string) ID {
 }
 
 // Review updates the cards of answers that the student's clock has already taken.
-func (s *Student) Review(w *memory.Parameters, answers []Answer) {
+func (e *Encoder) Review(s *Student, w *memory.Parameters, answers []Answer) {
+	now := e.Days.Local(s.LastTime)
 	for _, answer := range answers {
 		item := s.Items.open(answer.Item)
-		item.Card = w.Review(item.Card, memory.GradeOf(answer.Grade, answer.Correct), s.LastTime)
+		item.Card = w.Review(item.Card, memory.GradeOf(answer.Grade, answer.Correct), now)
 	}
 }
 
@@ -53,7 +56,9 @@ func (b *LogEncoder) Histories(views ...*timeline.View) *memory.Histories {
 				if !met {
 					place, places[answer.Item], cards = len(cards), len(cards), append(cards, nil)
 				}
-				review := memory.Review{Time: answer.Time, Grade: memory.GradeOf(answer.Grade, answer.Correct)}
+				review := memory.Review{
+					Time: b.encoder.Days.Local(answer.Time), Grade: memory.GradeOf(answer.Grade, answer.Correct),
+				}
 				cards[place] = append(cards[place], review)
 			}
 		}
@@ -62,8 +67,28 @@ func (b *LogEncoder) Histories(views ...*timeline.View) *memory.Histories {
 	return histories
 }
 
+// daysBetween counts the learner's days that begin between two times.
+func daysBetween(days *schema.Days, from, to float64) float32 {
+	return float32(memory.DaysBetween(days.Local(from), days.Local(to)))
+}
+
+// otherDays warns if a log says that its days begin at another moment than those that a model of cards counts.
+func (b *LogEncoder) otherDays() []string {
+	e, stated := b.encoder, &b.log.Hints.Days
+	if !e.OwnCards && e.Memory == nil || stated.IsZero() || len(b.log.Time) == 0 {
+		return nil
+	}
+	last := b.log.Time[len(b.log.Time)-1]
+	if math.Mod(math.Round(stated.Local(last)-e.Days.Local(last)), memory.Day) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("the model's days begin at %s, and those of %s at %s; train on it to count its own",
+		e.Days.Describe(last), b.log.Source, stated.Describe(last))}
+}
+
 // loadCard puts a card, as it stands at a moment, in the registers.
 func (e *Encoder) loadCard(r *measure.Registers, card memory.Card, now float64) {
+	now = e.Days.Local(now)
 	chance, days := min(max(e.Memory.Chance(card, now), 1e-4), 1-1e-4), 0.0
 	if card.Grade != 0 {
 		days = memory.DaysBetween(card.Time, now)

@@ -56,6 +56,8 @@ type Encoder struct {
 	Memory      *Memory       `json:"memory,omitempty"`
 	Content     *Content      `json:"content,omitempty"`
 	Tracker     *Tracker      `json:"tracker,omitempty"`
+	// Days are those in which cards are reviewed.
+	Days schema.Days `json:"days,omitzero"`
 	// NewItems are those of the training's item table that its rows lacked.
 	NewItems []NewItem `json:"new_items,omitempty"`
 

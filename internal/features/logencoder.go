@@ -246,7 +246,7 @@ func (b *LogEncoder) fill(group *Group, view *timeline.View, rows []int32) {
 func (b *LogEncoder) Warnings(view *timeline.View) (warnings []string) {
 	e := b.encoder
 	if e.OwnCards {
-		return b.absentColumns() // it has no weights for any id
+		return append(b.absentColumns(), b.otherDays()...) // it has no weights for any id
 	}
 	var q Question
 	var rows, users, items, skills, categories int
@@ -276,7 +276,7 @@ func (b *LogEncoder) Warnings(view *timeline.View) (warnings []string) {
 	report(items, "an item", e.Has(Item) || e.SkillSource == FromItems)
 	report(skills, "a skill", e.SkillSource != FromItems)
 	report(categories, "a side value", true)
-	return append(warnings, b.absentColumns()...)
+	return slices.Concat(warnings, b.absentColumns(), b.otherDays())
 }
 
 func (b *LogEncoder) absentColumns() (warnings []string) {

@@ -3,6 +3,7 @@ package features
 import (
 	"math"
 
+	"mastery/data/schema"
 	"mastery/internal/base/sparse"
 	"mastery/internal/features/measure"
 	"mastery/internal/features/memory"
@@ -42,6 +43,7 @@ func truth(condition bool) float32 {
 type measurer struct {
 	registers measure.Registers
 	student   *Student
+	days      *schema.Days
 	without   measure.LeftOut
 	// now is the question's time, and since the time from which measure.LogSecondsSince counts.
 	now, since float64
@@ -58,14 +60,14 @@ func (m *measurer) measureTally(values *measure.Values, set *measure.Set, tally 
 		m.since, r[measure.LogSecondsSince] = tally.Trace.Time, float32(math.Log1p(max(m.now-tally.Trace.Time, 0)))
 	}
 	if set.Reads[measure.DaysSince] {
-		r[measure.DaysSince] = float32(memory.DaysBetween(tally.Trace.Time, m.now))
+		r[measure.DaysSince] = daysBetween(m.days, tally.Trace.Time, m.now)
 	}
 	set.Run(r, values[:])
 }
 
 func encodeMeasures(row []sparse.Entry, a asking) []sparse.Entry {
 	s, first := a.student, a.first
-	m := measurer{student: s, without: a.Easiness.leftOut(s), now: a.now(), since: math.NaN()}
+	m := measurer{student: s, days: &a.Days, without: a.Easiness.leftOut(s), now: a.now(), since: math.NaN()}
 	a.loadQuestion(&m.registers, s, a.question, m.now)
 	skills := make([]*Tally, 0, 16)
 	for _, skill := range a.question.Skills {
@@ -142,17 +144,17 @@ func (m *measurer) least(values *measure.Values, set *measure.Set, tallies []*Ta
 func (e *Encoder) observeSurprises(r *measure.Registers, s *Student, answers []Answer) {
 	for _, answer := range answers {
 		e.loadAnswer(r, s, &answer)
-		s.Total.Trace.add(r, s)
+		s.Total.Trace.add(r, s, &e.Days)
 		item := s.Items.open(answer.Item)
-		item.Trace.add(r, s)
+		item.Trace.add(r, s, &e.Days)
 		if e.Memory != nil && answer.Note != 0 {
 			note := s.Notes.open(answer.Note)
 			note.add(answer.Correct)
-			note.Trace.add(r, s)
+			note.Trace.add(r, s, &e.Days)
 			item.Note = answer.Note
 		}
 		for _, skill := range answer.Skills {
-			s.Skills.open(skill).Trace.add(r, s)
+			s.Skills.open(skill).Trace.add(r, s, &e.Days)
 		}
 	}
 }
@@ -178,11 +180,11 @@ type Trace struct {
 }
 
 // add updates the trace with the answer that loadAnswer has put in the registers.
-func (t *Trace) add(r *measure.Registers, s *Student) {
+func (t *Trace) add(r *measure.Registers, s *Student, days *schema.Days) {
 	r.SetSummaries(&t.Summaries)
 	r[measure.IsFirst] = truth(t.Answers == 0)
 	if r[measure.Grade] != 0 { // only cards count days
-		r[measure.DaysSince] = float32(memory.DaysBetween(t.Time, s.LastTime))
+		r[measure.DaysSince] = daysBetween(days, t.Time, s.LastTime)
 	}
 	measure.SummaryProgram.Run(r, t.Summaries[:])
 	t.Answers, t.Time = s.Total.Attempts, s.LastTime

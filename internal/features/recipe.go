@@ -3,6 +3,7 @@ package features
 import (
 	"cmp"
 
+	"mastery/data/schema"
 	"mastery/internal/features/measure"
 )
 
@@ -21,6 +22,7 @@ type Recipe struct {
 	Summaries   []measure.Summary `json:"summaries,omitempty"`
 	Facts       *Facts            `json:"facts,omitempty"`
 	Memory      *Memory           `json:"memory,omitempty"`
+	Days        schema.Days       `json:"days,omitzero"`
 	Content     *recipeContent    `json:"content,omitempty"`
 }
 
@@ -51,7 +53,7 @@ func (e *Encoder) Recipe() Recipe {
 	r := Recipe{
 		RawCounts: e.RawCounts, NoGap: e.NoGap, Session: SessionSeconds, Window: e.HistoryWindow,
 		SkillSource: e.SkillSource, Question: []recipeField{}, Answer: e.answerFields,
-		Easiness: e.Easiness, Facts: e.Facts, Memory: e.Memory,
+		Easiness: e.Easiness, Facts: e.Facts, Memory: e.Memory, Days: e.Days,
 	}
 	if e.Content != nil {
 		r.Content = &recipeContent{e.Content.Intercept, e.Content.Skills, map[string]float32{}}

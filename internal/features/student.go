@@ -99,6 +99,6 @@ func (e *Encoder) Observe(s *Student, answers []Answer) {
 		s.Latest = sharesOf(answers)
 	}
 	if e.Memory != nil {
-		s.Review(&e.Memory.Parameters, answers)
+		e.Review(s, &e.Memory.Parameters, answers)
 	}
 }

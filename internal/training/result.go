@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mastery/internal/base/checkpoint"
@@ -34,9 +35,9 @@ type Result struct {
 	Test  metrics.Scores `json:"test"`
 	// Init is set where the run continued an earlier model.
 	Init *Continued `json:"init,omitempty"`
-	// Blend is set where trees are blended in, and Parameters where the model is FSRS.
-	Blend      *Blend    `json:"blend,omitempty"`
-	Parameters []float64 `json:"parameters,omitempty"`
+	// Blend is set where trees are blended in.
+	Blend *Blend `json:"blend,omitempty"`
+	Cards
 
 	TrainRowsPerSecond float64 `json:"train_rows_per_second"`
 	Seconds            float64 `json:"seconds"`
@@ -73,24 +74,22 @@ func (r *Result) String() string {
 	fmt.Fprintf(&text, "%s on %s: best epoch %d of %d, %.0f rows/s, %.1f s\n%-11s %10s %10s %10s %10s\n",
 		r.Model, r.Device, r.BestEpoch, r.Epochs, r.TrainRowsPerSecond, r.Seconds, "", "rows", "AUC", "accuracy", "log loss")
 	scores := []metrics.Scores{r.Train, r.Valid, r.Test}
+	names := []string{"training", "validation", "test", "test before"}
+	if r.Spaced != nil {
+		scores, names = slices.Insert(scores, 0, *r.Spaced), slices.Insert(names, 0, "spaced test")
+	}
 	if r.Init != nil && r.Init.Test.Rows > 0 {
 		scores = append(scores, r.Init.Test)
 	}
 	for i, s := range scores {
-		fmt.Fprintf(&text, "%-11s %10d %10s %10s %10s", [...]string{"training", "validation", "test", "test before"}[i],
+		fmt.Fprintf(&text, "%-11s %10d %10s %10s %10s", names[i],
 			s.Rows, figure(s.AUC), figure(s.Accuracy), figure(s.LogLoss))
 		if s.Undefined != "" {
 			fmt.Fprintf(&text, "  (%s)", s.Undefined)
 		}
 		text.WriteByte('\n')
 	}
-	if r.Parameters != nil {
-		var numbers []string
-		for _, w := range r.Parameters {
-			numbers = append(numbers, fmt.Sprintf("%.4f", w))
-		}
-		fmt.Fprintf(&text, "FSRS parameters, for a deck's options in Anki:\n%s\n", strings.Join(numbers, ", "))
-	}
+	text.WriteString(r.parametersText())
 	return text.String()
 }
 

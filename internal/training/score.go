@@ -11,7 +11,6 @@ import (
 	"mastery/internal/engine/graph"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model"
-	"mastery/internal/model/learn"
 	"mastery/internal/model/metrics"
 	"mastery/internal/training/split"
 	"mastery/internal/training/testcontext"
@@ -48,6 +47,10 @@ func (r *run) score(ctx context.Context) error {
 	if err := r.dropTrainingEncoder(); err != nil {
 		return err
 	}
+	cards, err := UnlessStopped(ctx, func() (Cards, error) { return r.describeCards(m, test), nil })
+	if err != nil {
+		return r.stopped(ctx)
+	}
 	var continued *Continued
 	if r.Init != nil {
 		if continued, err = r.scoreContinued(m, test); err != nil {
@@ -61,9 +64,7 @@ func (r *run) score(ctx context.Context) error {
 		Train: scores[0], Valid: r.BestScores, Test: scores[1], Init: continued,
 		TrainRowsPerSecond: r.Total.rate(), Seconds: r.seconds(), Version: version.Version, Identity: r.Identity, Blend: r.Blend,
 	}
-	if cards, ok := m.Predictor.(learn.Remembering); ok {
-		r.result.Parameters = cards.Memory().Parameters[:]
-	}
+	r.result.Cards = cards
 	text, err := r.result.JSON()
 	if err != nil || r.Directory == nil {
 		return err

@@ -33,8 +33,9 @@ type Chooser struct {
 	round round
 	// examiner is nil until Examiner has made one for the present offer and curriculum.
 	examiner *Examiner
-	// unknown is filled by Name.
-	unknown map[features.ID]string
+	// unknown and inactive are filled by Name.
+	unknown  map[features.ID]string
+	inactive map[string]bool
 }
 
 // round is one choice for one student. Its slices have an element for each candidate.

@@ -110,8 +110,14 @@ func canSchedule(m *model.Model) error {
 	return NoTimeError{fmt.Errorf("this %s model knows nothing of time, so it cannot say when a skill fades; %s", m.Settings.Model, remedy)}
 }
 
-// Name tells the chooser the names of a log's items and skills that the model does not know, so that they can be scheduled.
-func (c *Chooser) Name(log *schema.Log) { c.unknown = c.model.Encoder.UnknownNames(log) }
+// Name tells the chooser the names of a log's items and skills that the model does not know, so that they can be scheduled,
+// and withdraws the cards that it has as suspended or deleted.
+func (c *Chooser) Name(log *schema.Log) {
+	c.unknown, c.inactive = c.model.Encoder.UnknownNames(log), log.Hints.Inactive
+	if len(c.inactive) > 0 {
+		c.Offer(slices.DeleteFunc(slices.Clone(c.names), func(name string) bool { return c.inactive[name] }))
+	}
+}
 
 // schedulesCards reports whether a model's items are better scheduled than its skills.
 func schedulesCards(m *model.Model) bool {
@@ -123,16 +129,21 @@ func schedulesCards(m *model.Model) bool {
 // a whole number of days after its last review, and at least one.
 func (c *Chooser) scheduleCards(s *Student, now, threshold float64) (reviews []Review) {
 	w, gate := &c.model.Memory().Parameters, c.gate(s, Request{Time: now})
+	calendar := &c.model.Encoder.Days
 	for _, item := range s.Knowledge.Items.List {
 		if !c.rules.covers(c.model.Encoder.SkillsOf(item.ID)...) {
 			continue
 		}
-		review := Review{Skill: cmp.Or(c.unknown[item.ID], s.NewNames[item.ID]), Recall: float32(w.Recall(item.Card.Stability, memory.DaysBetween(item.Card.Time, now)))}
+		recall := w.Recall(item.Card.Stability, memory.DaysBetween(item.Card.Time, calendar.Local(now)))
+		review := Review{Skill: cmp.Or(c.unknown[item.ID], s.NewNames[item.ID]), Recall: float32(recall)}
 		if item.ID >= 0 {
 			review.Skill = c.model.Encoder.Items.Names[item.ID]
 		}
+		if c.inactive[review.Skill] {
+			continue
+		}
 		days := min(max(math.Ceil(w.Interval(item.Card.Stability, threshold)), 1), cardLimit)
-		review.Wait = max(item.Card.Time+days*day-now, 0)
+		review.Wait = max(calendar.Moment(item.Card.Time+days*day)-now, 0)
 		if review.Wait == 0 || float64(review.Recall) <= threshold {
 			review.Wait, review.Reason = 0, gate.whyNone([]features.ID{item.ID}, []string{review.Skill})
 			if review.Reason == "" {

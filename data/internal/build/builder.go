@@ -42,6 +42,8 @@ type Builder struct {
 	// foundSeparator is what they showed, if later files should be parted by it too.
 	foundSeparator string
 	spellings      ids.Spellings
+	// Settle, if a format sets it, is called once all files are read. It may drop rows with Keep.
+	Settle func(*Builder)
 	// shared is what the format keeps from file to file.
 	shared any
 	// vagueTime is set if the times come from a column whose name could also mean a duration.

@@ -34,10 +34,7 @@ func (b *Builder) Finish() (*schema.Log, error) {
 func (b *Builder) finishColumns() error {
 	log := &b.Log
 	if log.Len() == 0 {
-		if len(log.Changes) > 0 {
-			return fmt.Errorf("no answers are left (%s); give a file with answers", log.Changes[len(log.Changes)-1].Reason)
-		}
-		return table.ErrHeaderOnly
+		return b.noAnswers()
 	}
 	if err := b.Grader.Check(log.Outcome); err != nil {
 		return err
@@ -57,10 +54,17 @@ func (b *Builder) finishColumns() error {
 	}
 	b.explainRole("time", reading)
 	if times != nil && b.Options.TimeColumn != parse.None {
-		log.Time = times
+		log.Time, log.Offsets = times, b.Clock.Offsets()
+		log.Hints.Days = b.Clock.Days(log.Hints.Days, b.Options)
 		for _, warning := range b.Clock.Warnings {
 			b.Warn("%s", warning)
 		}
+	}
+	if b.Settle != nil {
+		b.Settle(b)
+	}
+	if log.Len() == 0 {
+		return b.noAnswers()
 	}
 	b.settleSeparator()
 	if b.Options.DropNoSkill && (b.Skills.Codes != nil || !b.Options.OutcomeOptional) {
@@ -102,6 +106,14 @@ func (b *Builder) finishColumns() error {
 		log.Names.Skills = b.skillNames.finish(&log.Skills.IDs, b.splitSkills)
 	}
 	return b.finishFacts()
+}
+
+// noAnswers says why the log is empty.
+func (b *Builder) noAnswers() error {
+	if changes := b.Log.Changes; len(changes) > 0 {
+		return fmt.Errorf("no answers are left (%s); give a file with answers", changes[len(changes)-1].Reason)
+	}
+	return table.ErrHeaderOnly
 }
 
 // fillTimes gives a row with no time that of the student's row before it, or else of the one after,

@@ -93,6 +93,13 @@ func (b *Builder) dropNoSkill() error {
 			log.Joined[row] = false // it now opens its group
 		}
 	}
+	b.Keep(keep, "dropped: no skill (--drop-no-skill)")
+	return nil
+}
+
+// Keep drops the rows that are not marked from the finished columns, and counts them under a reason.
+func (b *Builder) Keep(keep []bool, reason string) {
+	log := &b.Log
 	filter(&b.Student.Codes, keep)
 	filter(&b.Item.Codes, keep)
 	filter(&b.Skills.Codes, keep)
@@ -108,12 +115,12 @@ func (b *Builder) dropNoSkill() error {
 	}
 	filter(&log.Outcome, keep)
 	filter(&log.Time, keep)
+	filter(&log.Offsets, keep)
 	filter(&log.Rank, keep)
 	filter(&log.Joined, keep)
 	filter(&log.Fold, keep)
 	filter(&log.Unscored, keep)
-	b.Count(len(keep)-log.Len(), "dropped: no skill (--drop-no-skill)")
-	return nil
+	b.Count(len(keep)-log.Len(), reason)
 }
 
 func filter[T any](column *[]T, keep []bool) {

@@ -42,7 +42,6 @@ func (b *Builder) warnUnused() {
 	listed := func(given, carried []string) bool { return len(given) > 0 && !slices.Equal(given, carried) }
 	headed, long := f.Layout != Headerless, f.Layout == Long
 	timed := b.Clock.Times != nil && o.TimeColumn != parse.None
-	ordered, zoned := b.Clock.Applied()
 	ofFormat := "on the format " + f.Name + "; leave it out, or check --format"
 	for _, option := range []struct {
 		flag        string
@@ -68,10 +67,11 @@ func (b *Builder) warnUnused() {
 			"without a column of skills; name one with --skill-column"},
 		{"--time-unit", named(o.TimeUnit, stored.TimeUnit), timed && b.Clock.Kind == dates.Numbers && !f.Fixed,
 			"where no time is a number; leave it out, or check --time-column"},
-		{"--date-order", named(o.DateOrder, stored.DateOrder), timed && ordered,
+		{"--date-order", named(o.DateOrder, stored.DateOrder), timed && b.Clock.Ordered(),
 			"where no date is written as 01/02/2024 is; leave it out, or check --time-column"},
-		{"--time-zone", named(o.TimeZone, stored.TimeZone), timed && zoned,
-			"where no time is a date; leave it out, or check --time-column"},
+		{"--time-zone", named(o.TimeZone, stored.TimeZone), timed && b.Clock.HasZone(),
+			"where no time is a moment; leave it out, or check --time-column"},
+		{"--day-starts", named(o.DayStarts, stored.DayStarts), timed, "without times; leave it out, or check --time-column"},
 		{"--sheet", named(o.Sheet, stored.Sheet), b.usage.workbook, "on a file that is no workbook; leave it out"},
 		{"--encoding", named(o.Encoding, stored.Encoding), b.usage.text, "on a file that is not text; leave it out"},
 	} {

@@ -41,6 +41,8 @@ type Clock struct {
 
 	dates dateReader
 	sizes sizeBands
+	// offsets follows Times, up to the last that named a zone.
+	offsets []int32
 	// Warnings are the doubts that Finish has about the column.
 	Warnings []string
 }
@@ -61,6 +63,7 @@ func (c *Clock) Add(cell []byte) error {
 		c.sizes.enter(seconds, cell, c.Where)
 	}
 	c.Times = append(c.Times, seconds)
+	c.keepOffset()
 	return err
 }
 
@@ -218,5 +221,5 @@ func (c *Clock) AddBlock(b *BlockTimes) {
 	c.dates.local = c.dates.local || b.clock.dates.local
 }
 
-// Applied reports whether the order of day and month, and the zone, have made a difference to any date.
-func (c *Clock) Applied() (order, zone bool) { return c.dates.ordered, c.dates.placed }
+// Ordered reports whether the order of day and month has made a difference to any date.
+func (c *Clock) Ordered() bool { return c.dates.ordered }

@@ -72,8 +72,10 @@ type dateReader struct {
 	}
 	// local and offset are set once a time of day has come with no zone, or with one other than UTC.
 	local, offset bool
-	// ordered and placed are set once the order, and the zone, have applied to a date.
-	ordered, placed bool
+	// ordered is set once the order has applied to a date.
+	ordered bool
+	// east is the offset from UTC of the zone that the last date was placed in, in seconds.
+	east int
 }
 
 type undecidedDate struct {
@@ -141,7 +143,6 @@ func (d *dateReader) timeOfDay() (time.Duration, bool) {
 
 // place returns the seconds since 1970 at which the cell's zone showed a wall-clock time.
 func (d *dateReader) place(wall time.Time) (seconds float64, err error) {
-	d.placed = true
 	zone, name := d.zones.home, cmp.Or(d.parts.offset, d.parts.zone)
 	if name != "" {
 		zone, err = d.zones.find(name, wall)
@@ -162,6 +163,7 @@ func (d *dateReader) place(wall time.Time) (seconds float64, err error) {
 	year, month, day := wall.Date()
 	hour, minute, second := wall.Clock()
 	moment := time.Date(year, month, day, hour, minute, second, wall.Nanosecond(), zone)
+	_, d.east = moment.Zone()
 	d.offset = d.offset || !moment.Equal(wall)
 	return unixSeconds(moment), nil
 }

@@ -2,6 +2,8 @@ package format
 
 import (
 	"database/sql"
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -114,4 +116,61 @@ func TestAnkiDataSet(t *testing.T) {
 			t.Errorf("%s has the warnings %q", path, log.Warnings)
 		}
 	}
+}
+
+func TestAnkiDaysAreTheCollectionsUnlessTheUserNamesOthers(t *testing.T) {
+	const (
+		config = `CREATE TABLE config (KEY text PRIMARY KEY, val blob);
+			INSERT INTO config VALUES ('schedVer', CAST('2' AS blob)), ('localOffset', CAST('480' AS blob));`
+		old = `ALTER TABLE col ADD conf; ALTER TABLE col ADD crt; UPDATE col SET crt = 1600052400, conf = `
+	)
+	for _, c := range []struct {
+		settings string
+		options  Options
+		want     string
+	}{
+		{config, Options{}, "04:00 at UTC-08:00"},
+		{config + `INSERT INTO config VALUES ('rollover', '0');`, Options{}, "00:00 at UTC-08:00"},
+		{config, Options{DayStarts: "0"}, "00:00 at UTC-08:00"},
+		{config, Options{TimeZone: "Asia/Kolkata"}, "04:00 at UTC+05:30"},
+		{old + `'{"schedVer": 2, "rollover": 6, "localOffset": -60}';`, Options{}, "06:00 at UTC+01:00"},
+		{old + `'{}';`, Options{}, "03:00 at UTC+00:00"}, // the first scheduler, and a collection made at 03:00 UTC
+	} {
+		log := mustRead(t, database(t, ankiTables+ankiReviews+ankiOldDecks+c.settings), c.options)
+		if got := log.Hints.Days.Describe(log.Time[0]); got != c.want || log.Warnings != nil {
+			t.Errorf("%s with %+v gives %s and %q, want %s", c.settings, c.options, got, log.Warnings, c.want)
+		}
+	}
+	wantRefusal(t, "cid,id,ease\n1,1,3\n", Options{DayStarts: "24"}, "--day-starts")
+}
+
+func TestAnkiCardsStartAgainOrRetire(t *testing.T) {
+	const reset, dueDateSet, step, review = "0, 0, 4", "0, 2500, 4", "3, 0, 0", "3, 2500, 1"
+	statements := ankiTables + ankiOldDecks + `ALTER TABLE cards ADD queue; DELETE FROM cards;
+		INSERT INTO cards (id, did, queue) VALUES (1, 2, 2), (2, 2, 0), (3, 2, 2), (4, 2, -1), (5, 2, -2);`
+	for card, entries := range [][]string{
+		1: {step, review, reset, step, step, review},
+		2: {step, review, reset},
+		3: {step, reset, review},
+		4: {step, dueDateSet, review},
+		5: {step, review, step}, // older versions of Anki logged no reset
+		6: {step},
+	} {
+		for i, entry := range entries {
+			statements += fmt.Sprintf("INSERT INTO revlog (id, cid, ease, factor, type) VALUES (17000000%d%d000, %d, %s);",
+				card, i, card, entry)
+		}
+	}
+	log := mustRead(t, database(t, statements), Options{SkillColumn: "none"})
+	wantRows(t, log, []string{
+		"1 1 1 @1700000013", "1 1 1 @1700000014", "1 1 1 @1700000015", "1 3 1 @1700000032",
+		"1 4 1 @1700000040", "1 4 1 @1700000042", "1 5 1 @1700000052", "1 6 1 @1700000060",
+	})
+	if hints := log.Hints; !maps.Equal(hints.Inactive, map[string]bool{"4": true, "6": true}) ||
+		!maps.Equal(hints.Unlearned, map[string]bool{"2": true, "3": true}) {
+		t.Errorf("%v are inactive, and %v have no learning step", hints.Inactive, hints.Unlearned)
+	}
+	// A table need not be in order, and its learners may share ids.
+	table := "user,id,cid,ease,factor,type\na,3000,1,3,0,0\na,2000,1,0,0,4\na,1000,1,3,0,0\nb,1000,1,3,0,0\n"
+	wantRows(t, mustRead(t, table, Options{}), []string{"a 1 1 @3000", "b 1 1 @1000"})
 }

@@ -81,6 +81,10 @@ func Validate(o schema.Options) error {
 		return fmt.Errorf("--time-zone %s is not known; give a name such as Europe/Paris, or an offset such as +05:30",
 			usertext.Quote(o.TimeZone))
 	}
+	if _, ok := dates.DayStart(cmp.Or(o.DayStarts, "0")); !ok {
+		return fmt.Errorf("--day-starts %s is no hour; give one from 0 to 23, or a time such as 04:30",
+			usertext.Quote(o.DayStarts))
+	}
 	if o.PassMark != 0 && len(o.CorrectValues) > 0 {
 		return errors.New("--pass-mark and --correct-values each say which answers are right; give one of them")
 	}

@@ -87,6 +87,16 @@ func (d *database) close() {
 // HasTable reports whether the file is a database with a table of that name.
 func (f *File) HasTable(name string) bool { return f.database != nil && f.database.tables[name] }
 
+// HasColumn reports whether the file is a database whose table has a column. The names must not come from a user.
+func (f *File) HasColumn(table, column string) bool {
+	if !f.HasTable(table) {
+		return false
+	}
+	query := "SELECT " + column + " FROM " + table + " NOT INDEXED LIMIT 0"
+	_, err := f.database.connection.ExecContext(context.Background(), query)
+	return err == nil
+}
+
 // Select makes Rows read some columns of a table that the database has, under their names as a header.
 // The names go into SQL as they are, so must not come from a user.
 func (f *File) Select(table string, columns ...string) {

@@ -9,7 +9,6 @@ import (
 
 	"mastery/data/schema"
 	"mastery/internal/features"
-	"mastery/internal/features/memory"
 )
 
 const (
@@ -201,27 +200,4 @@ func (f *fitter) commonValues(column *schema.SetColumn) *features.Vocabulary {
 	v := features.NewVocabulary(names, min(len(names), ownFeatures))
 	v.Column = column.Name
 	return v
-}
-
-const (
-	// A log has repeated reviews if it has leastReviews a day or more after the item's last, and either has grades or
-	// has that share of them.
-	leastReviews, leastReviewShare = 50, 0.25
-	// memoryRows is the sample to which the features' model of memory is fitted.
-	memoryRows = 300_000
-)
-
-// fitMemory fits the model of each item as a card, if the log has repeated reviews.
-func (f *fitter) fitMemory() {
-	if f.log.Time == nil || f.config.Stale {
-		return
-	}
-	histories, graded := f.rows.Histories(f.training.Sample(memoryRows)...), f.log.Facts.Grade != nil
-	spaced := histories.Spaced()
-	if spaced >= leastReviews && (graded || float64(spaced) >= leastReviewShare*float64(histories.Len())) {
-		weights := histories.NewFit(f.config.Threads).Run(memory.Steps)
-		f.Memory = &features.Memory{Model: *histories.Model(weights), Graded: graded}
-		f.add(features.Cards)
-		f.note("the log has repeated reviews, so the features follow each item as a card in memory")
-	}
 }

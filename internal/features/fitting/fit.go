@@ -52,6 +52,9 @@ func Fit(config features.Config, training *timeline.View, qmatrix *schema.QMatri
 	f.fitUsers()
 	f.LayOut()
 	f.rows = f.Bind(f.log)
+	if config.Cards && f.log.Time != nil {
+		f.note("%s", f.adoptDays())
+	}
 	if f.NeedsEasiness() {
 		abilities := f.fitEasiness()
 		if config.Set == masterySet {

@@ -1,9 +1,13 @@
 // Package memory is FSRS-6, the model of spaced repetition that Anki uses: how a card's reviews decide its recall.
 package memory
 
-import "math"
+import (
+	"math"
 
-// Day is in seconds. Days begin at midnight UTC.
+	"mastery/data/schema"
+)
+
+// Day is in seconds. Every time in this package is one of schema.Days.Local, so days begin at its multiples.
 const Day = 24 * 60 * 60
 
 // Grade is the button that a review ended with.
@@ -26,6 +30,15 @@ func GradeOf(given Grade, correct bool) Grade {
 		return given
 	}
 	return Good
+}
+
+// GradeAt returns the grade of a log's row.
+func GradeAt(log *schema.Log, row int32) Grade {
+	var given Grade
+	if grades := log.Facts.Grade; grades != nil && grades.Values[row] > 0 {
+		given = Grade(grades.Values[row])
+	}
+	return GradeOf(given, log.Outcome[row] == schema.Correct)
 }
 
 // Count is the number of parameters.
@@ -51,7 +64,7 @@ type Card struct {
 	Grade Grade
 }
 
-// DaysBetween counts the midnights from one time to a later one. It is 0 if either is NaN.
+// DaysBetween counts the days that begin between one time and a later one. It is 0 if either is NaN.
 func DaysBetween(from, to float64) float64 {
 	if days := math.Floor(to/Day) - math.Floor(from/Day); days > 0 {
 		return days

@@ -18,7 +18,7 @@ import (
 var python embed.FS
 
 // recipeVersion rises whenever a reader of the recipe, such as a port of the example, would misread a new one.
-const recipeVersion = 3
+const recipeVersion = 4
 
 // recipe says how to make the graph's inputs. docs/export.md describes each key.
 type recipe struct {

@@ -125,7 +125,9 @@ print(len(gaps), "models; the largest difference is", max(map(max, gaps.values()
 func TestTheExampleFollowsCardsAndMisdatedAnswersAsTheModelDoes(t *testing.T) {
 	path, directory := filepath.Join(t.TempDir(), "cards.csv"), t.TempDir()
 	must(path, os.WriteFile(path, []byte(synthetic.Reviews(40, 1)), 0o600))
-	m, _ := variant{model: model.Default, change: func(j *trainingtest.Job) { j.Data, j.Reading = path, data.Options{} }}.train(t)
+	// Days begin in the midst of a session, and only by daylight saving.
+	reading := data.Options{TimeZone: "Pacific/Auckland", DayStarts: "22:01"}
+	m, _ := variant{model: model.Default, change: func(j *trainingtest.Job) { j.Data, j.Reading = path, reading }}.train(t)
 	write(t, m, "onnx", directory)
 	log, student, p := must(data.Read(path, data.Options{})), m.NewUnknownUser(), make([]float32, 1)
 	var turns [][]any

@@ -68,20 +68,17 @@ func Cut(log *schema.Log) (learners [][Folds]Fold) {
 // scoredPlaces returns the places among a learner's rows of the reviews that came a day or more after the card's last.
 func scoredPlaces(log *schema.Log, rows []int32) (places []int) {
 	cards := map[int32]*card{}
+	calendar, _ := log.DaysOf(rows)
 	for place, row := range rows {
-		c := cards[log.Item.Codes[row]]
+		c, now := cards[log.Item.Codes[row]], calendar.Local(log.Time[row])
 		if c == nil {
-			var grade memory.Grade
-			if log.Facts.Grade != nil && log.Facts.Grade.Values[row] > 0 {
-				grade = memory.Grade(log.Facts.Grade.Values[row])
-			}
-			c = &card{first: memory.GradeOf(grade, log.Outcome[row] == schema.Correct), lastTime: log.Time[row]}
+			c = &card{first: memory.GradeAt(log, row), lastTime: now}
 			cards[log.Item.Codes[row]] = c
 		}
-		if days := memory.DaysBetween(c.lastTime, log.Time[row]); days > 0 && c.reviews < mostReviews {
+		if days := memory.DaysBetween(c.lastTime, now); days > 0 && c.reviews < mostReviews {
 			c.interval, places = cmp.Or(c.interval, days), append(places, place)
 		}
-		c.reviews, c.lastTime = c.reviews+1, log.Time[row]
+		c.reviews, c.lastTime = c.reviews+1, now
 	}
 	outliers := findOutliers(cards)
 	return slices.DeleteFunc(places, func(place int) bool {

@@ -90,12 +90,13 @@ func (p *predictor) Start(state []float64, _ features.ID) []float64 { return sta
 
 func (p *predictor) Predict(s *learn.Student, questions []features.Question, chances []float32) {
 	for i, q := range questions {
-		chances[i] = learn.Bounded(p.model.Chance(s.Items.Of(q.Item).Card, p.encoder.Now(&s.Student, q.Time)))
+		now := p.encoder.Days.Local(p.encoder.Now(&s.Student, q.Time))
+		chances[i] = learn.Bounded(p.model.Chance(s.Items.Of(q.Item).Card, now))
 	}
 }
 
 func (p *predictor) Observe(s *learn.Student, answers []features.Answer) {
-	s.Review(&p.model.Parameters, answers)
+	p.encoder.Review(&s.Student, &p.model.Parameters, answers)
 }
 
 func (p *predictor) Tables() []learn.Table { return nil }

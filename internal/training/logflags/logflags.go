@@ -37,7 +37,9 @@ func Register(flags *pflag.FlagSet, options *data.Options) {
 	list(&options.CorrectValues, "correct-values", "`values` that mark a right answer, where those are not 1 or true")
 	list(&options.NoResponse, "no-response", "`codes`, such as -1 or 9, of a question that was not answered, or none")
 	text(&options.DateOrder, "date-order", "`order` of a date such as 01/02/03: dmy, mdy or ymd")
-	text(&options.TimeZone, "time-zone", "`zone` of dates that name none, or one such as CST: Europe/Paris, +05:30... (default UTC)")
+	text(&options.TimeZone, "time-zone", "`zone` of the learner's days, and of dates that name none or one such as CST: "+
+		"Europe/Paris, +05:30... (default: the file's own, or UTC)")
+	text(&options.DayStarts, "day-starts", "`hour` at which a day of flashcards begins, as 4 in Anki (default: a collection's own, or 0)")
 	text(&options.TimeUnit, "time-unit", "`unit` of times given as numbers: days, s, ms, us or ns")
 	text(&options.KC, "kc", "skill `model` of a DataShop or KDD Cup file")
 	text(&options.Questions, "questions", "EdNet's or Riiid's questions.csv, if that `file` is not beside the log")

@@ -18,6 +18,7 @@ import (
 
 // The kinds of row in Anki's table revlog that matter here.
 const (
+	learning    = 0
 	filtered    = 3
 	manual      = 4
 	rescheduled = 5
@@ -47,6 +48,8 @@ type reader struct {
 	// ownIDs are the columns whose ids mean something else for each learner.
 	ownIDs []int
 	ids    [][]byte
+	// isCollection is set where cards has every card that has not been deleted.
+	isCollection bool
 }
 
 // read reads a collection, or a table of reviews.
@@ -54,6 +57,10 @@ func read(b *build.Builder, in *build.Input) (err error) {
 	var cards cardBook
 	if isCollection(in) {
 		cards, err = collectionCards(in.File)
+		if err != nil {
+			return err
+		}
+		b.Log.Hints.Days, err = collectionDays(in.File)
 		if err != nil {
 			return err
 		}
@@ -71,7 +78,7 @@ func read(b *build.Builder, in *build.Input) (err error) {
 		}
 	}
 	return build.AsTable(func(t *build.Table) error {
-		a := &reader{Table: t, cards: cards}
+		a := &reader{Table: t, cards: cards, isCollection: isCollection(in)}
 		a.setUp()
 		return nil
 	})(b, in)
@@ -106,14 +113,20 @@ func (a *reader) setUp() {
 			a.Clock.Unit = cmp.Or(a.Clock.Unit, "days")
 		}
 	}
-	card := c.Item
+	card, entries := c.Item, a.openRevlog()
 	a.Rewrite = func(cells [][]byte) error {
 		grade, keep, err := a.readRating(cells)
+		if err == nil && a.kind != header.Absent && card != header.Absent {
+			a.addEntry(entries, cells, card, keep)
+		}
 		if !keep {
 			return err
 		}
 		if a.cards != nil {
 			found := a.cards[a.cardKey(cells, card)]
+			if a.isCollection && c.Item == card && !found.isActive {
+				a.Log.Hints.Inactive[string(cells[card])] = true
+			}
 			cells = a.WithDerived(cells, found.note, found.deckID, found.deck, grade)
 		} else {
 			cells = a.WithDerived(cells, grade)
@@ -121,6 +134,50 @@ func (a *reader) setUp() {
 		a.separateLearners(cells)
 		return a.Add(cells)
 	}
+}
+
+// openRevlog returns the entries of the log's files so far.
+func (a *reader) openRevlog() revlog {
+	entries := build.Shared[revlog](a.Builder)
+	if *entries == nil {
+		*entries = revlog{}
+		a.Log.Hints.Inactive, a.Log.Hints.Unlearned = map[string]bool{}, map[string]bool{}
+		a.Settle = entries.settle
+	}
+	return *entries
+}
+
+// addEntry notes what kind of entry a row is, before it is added. Times that are not whole keep the file's order.
+func (a *reader) addEntry(entries revlog, cells [][]byte, card int, isReview bool) {
+	if a.isPreview(cells) {
+		return
+	}
+	e := entry{row: -1, isReset: holds(cells, a.kind, manual) && holds(cells, a.factor, 0)}
+	if isReview {
+		e.row, e.isLearning = a.Log.Len(), holds(cells, a.kind, learning)
+	}
+	if a.Columns.Time != header.Absent {
+		e.time, _ = parse.Whole(cells[a.Columns.Time])
+	}
+	var key ownCard
+	key.card, _ = parse.CutPoint(string(cells[card]))
+	if a.Columns.Student != header.Absent {
+		key.learner = string(cells[a.Columns.Student])
+	}
+	entries[key] = append(entries[key], e)
+}
+
+func (a *reader) isPreview(cells [][]byte) bool {
+	return holds(cells, a.kind, filtered) && holds(cells, a.factor, 0)
+}
+
+// holds reports whether a row has a column, with that number in it.
+func holds(cells [][]byte, column int, wanted int64) bool {
+	if column == header.Absent {
+		return false
+	}
+	number, ok := parse.Whole(cells[column])
+	return ok && number == wanted
 }
 
 // cardKey finds a card under its learner, or else under nobody.
@@ -156,13 +213,6 @@ var buttons, digits = []string{"manual", "again", "hard", "good", "easy"}, []byt
 
 // readRating turns the rating into an outcome, returns it as a digit, and says whether the row is a review.
 func (a *reader) readRating(cells [][]byte) (grade []byte, keep bool, err error) {
-	is := func(column int, wanted int64) bool {
-		if column == header.Absent {
-			return false
-		}
-		number, ok := parse.Whole(cells[column])
-		return ok && number == wanted
-	}
 	if a.rating == header.Absent || a.Columns.Outcome != a.rating || parse.IsMissing(cells[a.rating]) {
 		return nil, true, nil
 	}
@@ -174,10 +224,10 @@ func (a *reader) readRating(cells [][]byte) (grade []byte, keep bool, err error)
 	case button < 0 || button > 4:
 		return nil, false, fmt.Errorf("%s is not a rating; write 1 (Again), 2 (Hard), 3 (Good) or 4 (Easy)",
 			usertext.Quote(cells[a.rating]))
-	case button == 0, is(a.kind, manual), is(a.kind, rescheduled):
+	case button == 0, holds(cells, a.kind, manual), holds(cells, a.kind, rescheduled):
 		a.Count(1, "dropped: rescheduled, not reviewed")
 		return nil, false, nil
-	case is(a.kind, filtered) && is(a.factor, 0):
+	case a.isPreview(cells):
 		a.Count(1, "dropped: a preview in a filtered deck")
 		return nil, false, nil
 	}

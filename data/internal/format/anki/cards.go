@@ -23,7 +23,14 @@ type cardBook map[cardKey]cardInfo
 // cardKey has the learner 0 where there is only one.
 type cardKey struct{ learner, card int64 }
 
-type cardInfo struct{ note, deckID, deck []byte }
+type cardInfo struct {
+	note, deckID, deck []byte
+	// isActive is set unless the card is suspended.
+	isActive bool
+}
+
+// suspendedQueue is the queue of a suspended card.
+const suspendedQueue = "-1"
 
 // eachRecord visits the rows of a table in a database.
 func eachRecord(file *table.File, name string, columns []string, visit func(cells [][]byte) error) error {
@@ -45,9 +52,14 @@ func collectionCards(file *table.File) (cardBook, error) {
 		return nil, err
 	}
 	cards := cardBook{}
-	return cards, eachRecord(file, "cards", []string{"id", "nid", "did", "odid"}, func(cells [][]byte) error {
+	columns := []string{"id", "nid", "did", "odid"}
+	if file.HasColumn("cards", "queue") {
+		columns = append(columns, "queue")
+	}
+	return cards, eachRecord(file, "cards", columns, func(cells [][]byte) error {
 		id, _ := parse.Whole(cells[0])
 		card := cardInfo{note: bytes.Clone(cells[1]), deckID: bytes.Clone(cells[2])}
+		card.isActive = len(cells) < 5 || string(cells[4]) != suspendedQueue
 		if home, _ := parse.Whole(cells[3]); home != 0 { // it is on loan to a filtered deck
 			card.deckID = bytes.Clone(cells[3])
 		}
@@ -102,7 +114,7 @@ func dataSetCards(reviews string) (cardBook, error) {
 				key.learner, _ = parse.Whole(cells[learner])
 			}
 			deckID := bytes.Clone(cells[deck])
-			cards[key] = cardInfo{bytes.Clone(cells[note]), deckID, deckID}
+			cards[key] = cardInfo{note: bytes.Clone(cells[note]), deckID: deckID, deck: deckID, isActive: true}
 			return ids.Check(nil, len(cards))
 		})
 		return err

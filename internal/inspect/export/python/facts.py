@@ -1,6 +1,7 @@
 """What is known of an answer beside its outcome, and the state of a card in memory (FSRS-6)."""
 
 import math
+from bisect import bisect_right
 from typing import Any
 
 from history import Card, Facts
@@ -10,9 +11,20 @@ AGAIN, HARD, GOOD, EASY = 1, 2, 3, 4
 SLOWER_LIMIT = 3
 
 
-def days_between(earlier: float, later: float) -> int:
-    """Count the midnights, in UTC."""
-    return max(int(later // DAY - earlier // DAY), 0)
+class Days:
+    """The recipe's `days`, which say when the learner's begin."""
+
+    def __init__(self, stored: dict[str, Any]) -> None:
+        changes = stored.get("changes", [])
+        self.start: int = stored.get("start", 0)
+        self.changed: list[float] = [change["from"] for change in changes]
+        self.offsets: list[int] = [stored.get("offset", 0), *(change["offset"] for change in changes)]
+
+    def number(self, time: float) -> int:
+        return int((time + (self.offsets[bisect_right(self.changed, time)] - self.start)) // DAY)
+
+    def between(self, earlier: float, later: float) -> int:
+        return max(self.number(later) - self.number(earlier), 0)
 
 
 def grade_of(facts: Facts, correct: bool) -> int:
@@ -23,7 +35,8 @@ def grade_of(facts: Facts, correct: bool) -> int:
 
 
 class Memory:
-    def __init__(self, fitted: dict[str, Any]) -> None:
+    def __init__(self, fitted: dict[str, Any], days: Days) -> None:
+        self.days = days
         self.w: list[float] = fitted["parameters"]
         self.rates: list[float] = fitted["rates"]
 
@@ -32,7 +45,7 @@ class Memory:
         return math.pow(1 + factor * days / card.stability, -self.w[20])
 
     def numbers(self, card: Card, now: float) -> dict[str, float]:
-        days = days_between(card.time, now) if card.grade else 0
+        days = self.days.between(card.time, now) if card.grade else 0
         chance = min(max(self.recall(card, days) if days else self.rates[card.grade], 1e-4), 1 - 1e-4)
         return {
             "recall": chance,
@@ -50,7 +63,7 @@ class Memory:
         w = self.w
         stability, difficulty = w[grade - 1], self.first_difficulty(grade)
         if card.grade:
-            stability = self.next_stability(card, grade, days_between(card.time, time))
+            stability = self.next_stability(card, grade, self.days.between(card.time, time))
             moved = card.difficulty - w[6] * (grade - GOOD) * (10 - card.difficulty) / 9
             difficulty = w[7] * self.first_difficulty(EASY) + (1 - w[7]) * moved
         return Card(max(stability, 0.001), min(max(difficulty, 1), 10), time, grade)

@@ -13,7 +13,7 @@ from functools import cache
 from statistics import fmean
 from typing import Any
 
-from facts import Meanings, Memory, days_between, grade_of
+from facts import Days, Meanings, Memory, grade_of
 from history import Answer, Facts, Question, Row, Student, Tally
 
 LIMIT = 6  # keeps one wild value from deciding a prediction
@@ -74,7 +74,8 @@ class Surprises:
     def __post_init__(self) -> None:
         self.session: float = self.recipe["session"]
         self.meanings = Meanings(self.recipe.get("facts", {}))
-        self.memory = Memory(self.recipe["memory"]) if "memory" in self.recipe else None
+        self.days = Days(self.recipe.get("days", {}))
+        self.memory = Memory(self.recipe["memory"], self.days) if "memory" in self.recipe else None
 
     def of_skills(self, fitted: dict[str, Any], question: Question) -> float:
         effects = [fitted["skills"][self.skills[s]] for s in question.skills if fitted["skills"] and s in self.skills]
@@ -125,7 +126,7 @@ class Surprises:
             "attempts": tally.attempts,
             "answers_since": student.total.attempts - tally.trace.answers,
             "log_seconds_since": math.log1p(max(now - tally.trace.time, 0)),
-            "days_since": days_between(tally.trace.time, now),
+            "days_since": self.days.between(tally.trace.time, now),
         }
 
     def observe(self, student: Student, answers: Sequence[Answer], facts: Sequence[Facts], seconds: float) -> None:
@@ -137,7 +138,7 @@ class Surprises:
                 note.wins, note.attempts, tallies = note.wins + answer[1], note.attempts + 1, [*tallies, note]
             for tally in tallies:
                 trace = tally.trace
-                since = {"is_first": trace.answers == 0, "days_since": days_between(trace.time, student.last_time)}
+                since = {"is_first": trace.answers == 0, "days_since": self.days.between(trace.time, student.last_time)}
                 before = numbers | self.summaries(tally) | since
                 trace.summaries = {each["name"]: formula(each["formula"])(before) for each in self.recipe["summaries"]}
                 trace.answers, trace.time = student.total.attempts, student.last_time
