@@ -25,12 +25,20 @@ func NoteID(name string) ID {
 	return hashID(name)
 }
 
+// LocalCard returns an item's card as package memory takes it, with its time in the learner's days.
+func (e *Encoder) LocalCard(item *Tally) memory.Card {
+	card := item.Card
+	card.Time = e.Days.Local(card.Time)
+	return card
+}
+
 // Review updates the cards of answers that the student's clock has already taken.
 func (e *Encoder) Review(s *Student, w *memory.Parameters, answers []Answer) {
 	now := e.Days.Local(s.LastTime)
 	for _, answer := range answers {
 		item := s.Items.open(answer.Item)
-		item.Card = w.Review(item.Card, memory.GradeOf(answer.Grade, answer.Correct), now)
+		item.Card = w.Review(e.LocalCard(item), memory.GradeOf(answer.Grade, answer.Correct), now)
+		item.Card.Time = s.LastTime // like all of a student's times, so that it goes back with their clock
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 func (e *Encoder) loadQuestion(r *measure.Registers, s *Student, q *Question, now float64) {
 	if e.Memory != nil {
-		e.loadCard(r, s.Items.Of(q.Item).Card, now)
+		e.loadCard(r, e.LocalCard(s.Items.Of(q.Item)), now)
 	}
 	f := e.forecast(q)
 	r[measure.Forecast], r[measure.Intercept], r[measure.SkillForecast] = f.logit(), e.Easiness.Intercept, f.ofSkills

@@ -25,7 +25,8 @@ func (m *Model) MasteryOf(s *learn.Student, user features.ID, time float64, skil
 	probes, sum := m.probesOf(skill), 0.0
 	for _, probe := range probes {
 		// On the day of a review recall is 1 whatever its outcome, so the next day's stands for it.
-		card, moment := s.Items.Of(probe.Item).Card, m.Encoder.Days.Local(m.Encoder.Now(&s.Student, time))
+		card := m.Encoder.LocalCard(s.Items.Of(probe.Item))
+		moment := m.Encoder.Days.Local(m.Encoder.Now(&s.Student, time))
 		if memory.DaysBetween(card.Time, moment) == 0 {
 			moment = card.Time + memory.Day
 		}

@@ -60,11 +60,16 @@ func areNear[T float32 | float64](a, b []T, tolerance float64) bool {
 
 func TestTheSameHabitsInAnotherZoneGiveTheSameResult(t *testing.T) {
 	const zone = "America/Los_Angeles"
-	for _, hour := range []string{"", "4"} {
+	var ofOtherHour []float64
+	for _, hour := range []string{"", "8"} {
 		reading := func(zone string) func(*trainingtest.Job) {
 			return func(j *trainingtest.Job) { j.Reading = data.Options{TimeZone: zone, DayStarts: hour} }
 		}
 		want, m, log := trainCards(t, "fsrs", habits(t, "a", 1, "UTC", ""), reading(""))
+		if slices.Equal(want.Parameters, ofOtherHour) {
+			t.Error("the hour makes no difference")
+		}
+		ofOtherHour = want.Parameters
 		wantP := predict(m, log, 1)
 		for _, c := range []struct {
 			layout, flag string
@@ -78,6 +83,29 @@ func TestTheSameHabitsInAnotherZoneGiveTheSameResult(t *testing.T) {
 				t.Errorf("%+v has %d spaced reviews, want %d", c, got.Spaced.Rows, want.Spaced.Rows)
 			}
 		}
+	}
+}
+
+func TestAServedStudentHasTheModelsDays(t *testing.T) {
+	var schedules [2][]float64
+	for i, zone := range []string{"UTC", "Asia/Tokyo"} {
+		_, m, log := trainCards(t, "fsrs", habits(t, "a", 1, zone, time.RFC3339), nil)
+		student := tutor.New(m).NewStudent("a")
+		for row := range 300 {
+			answer := tutor.Answer{Correct: log.Outcome[row] == data.Correct}
+			answer.Item, answer.Time = log.Item.At(row), time.Unix(int64(log.Time[row]), 0)
+			student.Observe(&answer)
+		}
+		plan, err := tutor.NewPlan(m, "item", 0)
+		now := slices.Max(log.Time[:300]) + 3600
+		reviews, err := tutor.NewChooser(m).Schedule(student, must(t, plan, err), now)
+		for _, review := range must(t, reviews, err) {
+			mastery := student.MasteryOf(m.Encoder.Skills.ID(review.Skill), now)
+			schedules[i] = append(schedules[i], float64(review.Recall), review.Days(), float64(mastery))
+		}
+	}
+	if !areNear(schedules[0], schedules[1], 1e-6) {
+		t.Errorf("the schedules differ:\n%v\n%v", schedules[0], schedules[1])
 	}
 }
 
@@ -125,6 +153,7 @@ func TestAnInactiveCardIsNeitherDueNorFitted(t *testing.T) {
 	_, m, log := trainCards(t, "fsrs", rows, nil)
 	log.Hints.Inactive = map[string]bool{"3": true}
 	chooser := tutor.NewChooser(m)
+	chooser.Exposure = tutor.NewExposure(1)
 	chooser.Offer(nil)
 	chooser.Name(log)
 	for _, by := range []string{"item", "skill"} {

@@ -134,7 +134,8 @@ func (c *Chooser) scheduleCards(s *Student, now, threshold float64) (reviews []R
 		if !c.rules.covers(c.model.Encoder.SkillsOf(item.ID)...) {
 			continue
 		}
-		recall := w.Recall(item.Card.Stability, memory.DaysBetween(item.Card.Time, calendar.Local(now)))
+		card := c.model.Encoder.LocalCard(&item)
+		recall := w.Recall(card.Stability, memory.DaysBetween(card.Time, calendar.Local(now)))
 		review := Review{Skill: cmp.Or(c.unknown[item.ID], s.NewNames[item.ID]), Recall: float32(recall)}
 		if item.ID >= 0 {
 			review.Skill = c.model.Encoder.Items.Names[item.ID]
@@ -142,8 +143,8 @@ func (c *Chooser) scheduleCards(s *Student, now, threshold float64) (reviews []R
 		if c.inactive[review.Skill] {
 			continue
 		}
-		days := min(max(math.Ceil(w.Interval(item.Card.Stability, threshold)), 1), cardLimit)
-		review.Wait = max(calendar.Moment(item.Card.Time+days*day)-now, 0)
+		days := min(max(math.Ceil(w.Interval(card.Stability, threshold)), 1), cardLimit)
+		review.Wait = max(calendar.Moment(card.Time+days*day)-now, 0)
 		if review.Wait == 0 || float64(review.Recall) <= threshold {
 			review.Wait, review.Reason = 0, gate.whyNone([]features.ID{item.ID}, []string{review.Skill})
 			if review.Reason == "" {

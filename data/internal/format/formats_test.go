@@ -166,7 +166,7 @@ var generalCases = []formatCase{
 		want: []string{"1 5 0 @1700000000.5", "1 5 1 @1700000001", "1 6 1 @1700000002"}},
 	{name: "revlog, with Hard as wrong", format: "anki", options: Options{PassMark: 3},
 		content: "id,cid,usn,ease,ivl,lastIvl,factor,time,type\n" +
-			"1700000000000,5,0,2,1,0,0,900,0\n1700000001000,5,0,0,9,1,0,0,4\n1700000002000,5,0,3,9,1,0,800,1\n",
+			"1700000000000,5,0,2,1,0,0,900,0\n1700000001000,5,0,0,9,1,2500,0,4\n1700000002000,5,0,3,9,1,0,800,1\n",
 		want:    []string{"1 5 0 @1700000000", "1 5 1 @1700000002"},
 		changes: []Change{{Rows: 1, Reason: "dropped: rescheduled, not reviewed"}}},
 

@@ -91,7 +91,7 @@ func (p *predictor) Start(state []float64, _ features.ID) []float64 { return sta
 func (p *predictor) Predict(s *learn.Student, questions []features.Question, chances []float32) {
 	for i, q := range questions {
 		now := p.encoder.Days.Local(p.encoder.Now(&s.Student, q.Time))
-		chances[i] = learn.Bounded(p.model.Chance(s.Items.Of(q.Item).Card, now))
+		chances[i] = learn.Bounded(p.model.Chance(p.encoder.LocalCard(s.Items.Of(q.Item)), now))
 	}
 }
 
