@@ -11,6 +11,7 @@ import (
 	"mastery/internal/model"
 	"mastery/internal/model/metrics"
 	"mastery/internal/training"
+	"mastery/internal/training/guard"
 )
 
 // Result is a trained model with its scores.
@@ -21,10 +22,16 @@ type Result struct {
 	Spaced Scores
 	// BestEpoch is the one of Epochs that was chosen.
 	Epochs, BestEpoch int
+	// Guards says what was done to keep the scores true. Trusted is Holdout.TrustLog, under which nothing is.
+	Guards  []Guard
+	Trusted bool
 
 	model  *model.Model
 	result *training.Result
 }
+
+// Guard is a check that fired, with the number of rows concerned and, for people, the action taken.
+type Guard = guard.Finding
 
 // Scores describe the predictions of some rows. A figure that is undefined, as AUC is with one outcome only, is NaN.
 type Scores struct {
@@ -36,7 +43,7 @@ func newResult(m *model.Model, r *training.Result) *Result {
 	return &Result{
 		Train: newScores(r.Train), Valid: newScores(r.Valid), Test: newScores(r.Test),
 		Spaced: newScores(*cmp.Or(r.Spaced, &metrics.Scores{})),
-		Epochs: r.Epochs, BestEpoch: r.BestEpoch, model: m, result: r,
+		Epochs: r.Epochs, BestEpoch: r.BestEpoch, Guards: r.Guards, Trusted: r.Holdout.TrustLog, model: m, result: r,
 	}
 }
 

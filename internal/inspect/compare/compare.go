@@ -43,6 +43,8 @@ type Model struct {
 	// IsBest marks the one that Result.Best names, and TiedWithBest the others that are not told apart from it.
 	IsBest       bool `json:"best"`
 	TiedWithBest bool `json:"tied_with_best"`
+	// Guards says what a run's guards did, or that none was let act.
+	Guards []string `json:"guards,omitempty"`
 }
 
 // Pair has A's figures less B's. An interval is nil with too few students, and is corrected for the number of pairs.
@@ -67,6 +69,7 @@ func Trials(trials ...[]*Set) (*Result, error) {
 		return nil, errors.New("a comparison needs at least two models")
 	}
 	for _, sets := range trials {
+		applyGuards(sets)
 		if len(sets[0].Answers) == 0 {
 			return nil, fmt.Errorf("%s has no outcomes to score", sets[0].Name)
 		}
@@ -84,6 +87,7 @@ func Trials(trials ...[]*Set) (*Result, error) {
 	}
 	for i, set := range trials[0] {
 		r.Models = append(r.Models, describe(set.Name, everyNth(answers[i:], models)))
+		r.Models[i].Guards = set.Guards
 		draws[i] = meanDraws(everyNth(resampled[i:], models))
 	}
 	r.pairUp(draws)
@@ -207,12 +211,17 @@ func negated(interval *metrics.Interval) *metrics.Interval {
 	return &metrics.Interval{0 - interval[1], 0 - interval[0]}
 }
 
-// Unbeaten names the models whose AUC the first does not beat beyond noise.
-func (r *Result) Unbeaten() (names []string) {
-	for _, p := range r.Pairs[:len(r.Models)-1] {
-		if !p.Significant || *p.AUCDifference < 0 {
-			names = append(names, p.B)
+// Shortfalls says how the first model fails to beat each other one: by an AUC that is not higher beyond noise, or by
+// a higher log loss. It is nil if the first beats them all.
+func (r *Result) Shortfalls() (reasons []string) {
+	for i, p := range r.Pairs[:len(r.Models)-1] {
+		switch {
+		case !p.Significant || *p.AUCDifference < 0:
+			reasons = append(reasons, fmt.Sprintf("%s is not better beyond noise than %s", p.A, p.B))
+		case p.LogLossDifference > 0:
+			reasons = append(reasons, fmt.Sprintf("%s is not better than %s, since its log loss is higher: %.4f against %.4f",
+				p.A, p.B, r.Models[0].LogLoss, r.Models[i+1].LogLoss))
 		}
 	}
-	return names
+	return reasons
 }

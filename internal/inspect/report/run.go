@@ -15,8 +15,10 @@ import (
 	"mastery/data/schema"
 	"mastery/internal/features/timeline"
 	"mastery/internal/inspect/breakdown"
+	"mastery/internal/migrate/logcopy"
 	"mastery/internal/model"
 	"mastery/internal/training"
+	"mastery/internal/training/guard"
 	"mastery/internal/training/testcontext"
 )
 
@@ -29,6 +31,11 @@ type Run struct {
 	Moment float64
 	// HideStudents leaves out all that is about a single student.
 	HideStudents bool
+	// Guards says what was done to keep the page's scores true, and Trusted that nothing was.
+	Guards  []guard.Finding
+	Trusted bool
+	// IsUntold is set where the run has no record of whether it learned from the answers that it was asked.
+	IsUntold bool
 
 	path string
 	// result, epochs and kept are nil where their files are absent.
@@ -40,6 +47,8 @@ type Run struct {
 	answers *breakdown.Answers
 	context *testcontext.Context
 	source  string
+	// classSource, if set, says where the students are from, in place of source.
+	classSource string
 	// log has all the answers at hand, and students the codes of those who were asked.
 	log      *data.Log
 	students []int32
@@ -48,12 +57,11 @@ type Run struct {
 	// heldOut is set where the predictions are of the run's own test rows. Then partial says that log has no
 	// others, and unordered that their order is lost.
 	heldOut, partial, unordered bool
-	// learned says whether training saw the answers of another log.
-	learned learned
 }
 
 // Open reads a run directory, finished or not, or a model file. A model file in its run stands for the run.
-func Open(path string) (*Run, error) {
+// The run's log is looked for among the offered files, and then where training read it.
+func Open(path string, offered ...string) (*Run, error) {
 	m, err := model.Load(path)
 	if err != nil {
 		return nil, err
@@ -68,10 +76,13 @@ func Open(path string) (*Run, error) {
 	if r.result, err = training.ReadResult(path); unlessAbsent(err) != nil {
 		return nil, err
 	}
+	if r.result != nil {
+		r.Guards, r.Trusted = r.result.Guards, r.result.Holdout.TrustLog
+	}
 	if r.epochs, err = training.ReadHistory(path); unlessAbsent(err) != nil {
 		return nil, err
 	}
-	if r.kept, err = training.LoadAnswers(filepath.Join(path, training.AnswersFile)); unlessAbsent(err) != nil {
+	if r.kept, err = training.LoadAnswers(path, r.result, offered); unlessAbsent(err) != nil {
 		return nil, err
 	} else if r.kept != nil {
 		r.Names = r.kept.Names
@@ -88,7 +99,25 @@ func unlessAbsent(err error) error {
 
 func (r *Run) keepsLog() bool { return r.kept != nil && r.kept.Log != nil }
 
-// testPredictions prefers the run's own copy to predictions.csv, which a spreadsheet may have changed.
+// Lost returns why the page has to do with the test rows alone, or nil.
+func (r *Run) Lost() error {
+	if !r.partial || r.kept == nil {
+		return nil
+	}
+	return r.kept.Lost
+}
+
+// TakeOwnLog reports whether the offered files are the log that the run cut its test rows from. If so, those rows are
+// still the ones scored, and the class becomes all the students of the named file.
+func (r *Run) TakeOwnLog(file string) bool {
+	if !r.keepsLog() || !r.kept.IsGiven || len(r.kept.TestRows) == 0 || r.result.Fingerprints["test"] != "" {
+		return false
+	}
+	r.classSource, r.students = filepath.Base(file), distinct(r.log.User.Codes)
+	return true
+}
+
+// testPredictions prefers the run's log to predictions.csv, which a spreadsheet may have changed.
 func (r *Run) testPredictions() (*data.Log, []float32, error) {
 	if r.keepsLog() {
 		return r.kept.Log.Select(r.kept.TestRows), r.kept.P, nil
@@ -134,7 +163,7 @@ func (r *Run) Ask(view *timeline.View, file string) {
 	r.source, r.heldOut, r.partial, r.unordered = filepath.Base(file), false, false, false
 	r.context = testcontext.New(r.Model.Encoder, view, p)
 	r.answers = breakdown.Gather(r.Model.Encoder, log, p, r.context.Places)
-	r.log, r.students, r.learned = log, nil, r.learnedOf(view)
+	r.log, r.students = log, nil
 	for history := range view.Histories() {
 		r.students = append(r.students, log.User.Codes[history[0]])
 	}
@@ -171,7 +200,7 @@ func (r *Run) find(id string) (code int32, ok bool) {
 	}
 	i := slices.Index(ids, id)
 	if i < 0 && r.heldOut {
-		if i = slices.Index(ids, training.Pseudonym(id)); i >= 0 {
+		if i = slices.Index(ids, logcopy.Pseudonym(id)); i >= 0 {
 			r.log.User.IDs = schema.VocabularyOf(slices.Concat(ids[:i], []string{id}, ids[i+1:]))
 		}
 	}
@@ -185,6 +214,11 @@ func (r *Run) LastTime() float64 {
 	}
 	last, _ := timeline.LastTime(r.log)
 	return last
+}
+
+// hasLearned reports whether some of the answers asked were left unscored, because the model has learned from them.
+func (r *Run) hasLearned() bool {
+	return slices.ContainsFunc(r.Guards, func(f guard.Finding) bool { return f.Check == guard.Learned })
 }
 
 func (r *Run) hasScores() bool { return r.answers != nil && len(r.answers.Scored) > 0 }
