@@ -76,7 +76,8 @@ func TestTheSameHabitsInAnotherZoneGiveTheSameResult(t *testing.T) {
 			isSame       bool
 		}{{"", zone, true}, {time.DateTime, zone, true}, {time.RFC3339, "", true}, {"", "", false}} {
 			got, m, log := trainCards(t, "fsrs", habits(t, "a", 1, zone, c.layout), reading(c.flag))
-			if areNear(got.Parameters, want.Parameters, 1e-9) != c.isSame || areNear(predict(m, log, 1), wantP, 1e-6) != c.isSame {
+			fitsAlike := areNear(got.Parameters, want.Parameters, 1e-9)
+			if fitsAlike != c.isSame || areNear(predict(m, log, 1), wantP, 1e-6) != c.isSame {
 				t.Errorf("%+v from the hour %q gives %v, and UTC %v", c, hour, got.Parameters, want.Parameters)
 			}
 			if c.isSame && got.Spaced.Rows != want.Spaced.Rows {
@@ -119,8 +120,8 @@ func TestTheDefaultModelCountsTheLearnersDays(t *testing.T) {
 }
 
 func TestEachLearnerGetsTheParametersOfAllTheirOwnReviews(t *testing.T) {
-	zones := map[string]string{"a": "Asia/Tokyo", "b": "America/New_York"}
-	both, _, _ := trainCards(t, "fsrs", habits(t, "a", 1, zones["a"], time.RFC3339)+habits(t, "b", 2, zones["b"], time.RFC3339), nil)
+	rows := habits(t, "a", 1, "Asia/Tokyo", time.RFC3339) + habits(t, "b", 2, "America/New_York", time.RFC3339)
+	both, _, _ := trainCards(t, "fsrs", rows, nil)
 	for seed, learner := range []string{"a", "b"} {
 		_, alone, _ := trainCards(t, "fsrs", habits(t, learner, uint64(seed+1), "UTC", ""), func(j *trainingtest.Job) {
 			j.Split.Kind, j.Settings.Epochs = split.None, 40
@@ -162,7 +163,9 @@ func TestAnInactiveCardIsNeitherDueNorFitted(t *testing.T) {
 		scheduled, err := class.Schedule(chooser, must(t, plan, err), 2e9)
 		for _, reviews := range must(t, scheduled, err) {
 			isGiven := func(card string) bool {
-				return slices.ContainsFunc(reviews, func(r tutor.Review) bool { return r.Item == card || by == "item" && r.Skill == card })
+				return slices.ContainsFunc(reviews, func(r tutor.Review) bool {
+					return r.Item == card || by == "item" && r.Skill == card
+				})
 			}
 			if isGiven("3") || !isGiven("4") {
 				t.Errorf("by %s, card 3 is given: %v, and card 4: %v", by, isGiven("3"), isGiven("4"))

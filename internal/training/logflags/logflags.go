@@ -39,7 +39,8 @@ func Register(flags *pflag.FlagSet, options *data.Options) {
 	text(&options.DateOrder, "date-order", "`order` of a date such as 01/02/03: dmy, mdy or ymd")
 	text(&options.TimeZone, "time-zone", "`zone` of the learner's days, and of dates that name none or one such as CST: "+
 		"Europe/Paris, +05:30... (default: the file's own, or UTC)")
-	text(&options.DayStarts, "day-starts", "`hour` at which a day of flashcards begins, as 4 in Anki (default: a collection's own, or 0)")
+	text(&options.DayStarts, "day-starts", "`hour` at which a day of flashcards begins, as 4 in Anki "+
+		"(default: a collection's own, or 0)")
 	text(&options.TimeUnit, "time-unit", "`unit` of times given as numbers: days, s, ms, us or ns")
 	text(&options.KC, "kc", "skill `model` of a DataShop or KDD Cup file")
 	text(&options.Questions, "questions", "EdNet's or Riiid's questions.csv, if that `file` is not beside the log")
