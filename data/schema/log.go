@@ -48,6 +48,8 @@ type Log struct {
 	Time []float64
 	// Undated optionally marks the rows of students who have no time at all, in a log that has times. Their Time is 0.
 	Undated []bool
+	// Offsets optionally has the seconds east of UTC that each row's time named, or NoOffset.
+	Offsets []int32
 	// Rank optionally orders each student's answers where there is no Time.
 	Rank []int64
 	// Joined optionally marks rows answered at once with the row before them, as the tokens of
@@ -117,12 +119,17 @@ type Hints struct {
 	// AfterAnswer names columns that are known only after the answer, though their names do not say so.
 	AfterAnswer []string
 	// Caveats maps a side column that is each answer's own duration to what a run must say if it reads it. Only the set
-	// of Features does, since the format's task defines it so.
+	// of Features does, since the format's task defines it so. For all others it is Facts.Duration.
 	Caveats map[string]string
 	// OptionalSides is set where no user asked for the side columns, so that a model may leave them out unremarked.
 	OptionalSides bool
 	// ItemOrder lists the items of a wide table from left to right.
 	ItemOrder []string
+	// Days are the learner's, by the file and the options. Log.DaysOf adds the zones of the times themselves.
+	Days Days
+	// Inactive has the items that are never due, as suspended and deleted cards are not.
+	// Unlearned has the cards whose first steps of learning the log lacks.
+	Inactive, Unlearned map[string]bool
 }
 
 // Role says where in a file one part of an answer was found.

@@ -22,6 +22,11 @@ func (b *Builder) Finish() (*schema.Log, error) {
 		return nil, fmt.Errorf("%s: %w", b.Log.Source, err)
 	}
 	b.warnUnused()
+	for _, column := range b.Log.Continuous {
+		if b.Log.Hints.Caveats[column.Name] != "" && b.Log.Facts.Duration == nil {
+			b.Log.Facts.Duration = column
+		}
+	}
 	// Later files are read with what this reading has found out, and without the options that belong to it alone.
 	o := b.Options
 	o.OutcomeOptional, o.Folds, o.MaxBytes, o.Progress, o.Stored = false, false, 0, nil, nil
@@ -34,10 +39,7 @@ func (b *Builder) Finish() (*schema.Log, error) {
 func (b *Builder) finishColumns() error {
 	log := &b.Log
 	if log.Len() == 0 {
-		if len(log.Changes) > 0 {
-			return fmt.Errorf("no answers are left (%s); give a file with answers", log.Changes[len(log.Changes)-1].Reason)
-		}
-		return table.ErrHeaderOnly
+		return b.noAnswers()
 	}
 	if err := b.Grader.Check(log.Outcome); err != nil {
 		return err
@@ -57,10 +59,17 @@ func (b *Builder) finishColumns() error {
 	}
 	b.explainRole("time", reading)
 	if times != nil && b.Options.TimeColumn != parse.None {
-		log.Time = times
+		log.Time, log.Offsets = times, b.Clock.Offsets()
+		log.Hints.Days = b.Clock.Days(log.Hints.Days, b.Options)
 		for _, warning := range b.Clock.Warnings {
 			b.Warn("%s", warning)
 		}
+	}
+	if b.Settle != nil {
+		b.Settle(b)
+	}
+	if log.Len() == 0 {
+		return b.noAnswers()
 	}
 	b.settleSeparator()
 	if b.Options.DropNoSkill && (b.Skills.Codes != nil || !b.Options.OutcomeOptional) {
@@ -102,6 +111,14 @@ func (b *Builder) finishColumns() error {
 		log.Names.Skills = b.skillNames.finish(&log.Skills.IDs, b.splitSkills)
 	}
 	return b.finishFacts()
+}
+
+// noAnswers says why the log is empty.
+func (b *Builder) noAnswers() error {
+	if changes := b.Log.Changes; len(changes) > 0 {
+		return fmt.Errorf("no answers are left (%s); give a file with answers", changes[len(changes)-1].Reason)
+	}
+	return table.ErrHeaderOnly
 }
 
 // fillTimes gives a row with no time that of the student's row before it, or else of the one after,
