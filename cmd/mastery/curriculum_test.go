@@ -52,7 +52,7 @@ func checkCurriculum(s school) {
 		}
 	}
 	const seen = "recommend @timed --history @history.csv --user +ada --items @one.txt --unseen"
-	if stdout, stderr, _ := s.call(seen); stdout != header+"\n+ada,,,no item is left: 1 already answered\n" || !strings.Contains(stderr, "1 already answered") {
+	if stdout, stderr, _ := s.call(seen); stdout != header+"\n'+ada,,,no item is left: 1 already answered\n" || !strings.Contains(stderr, "1 already answered") {
 		s.Errorf("--unseen alone prints %q and says %q", stdout, stderr)
 	}
 

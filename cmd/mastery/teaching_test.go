@@ -98,7 +98,7 @@ func checkRecommend(s school) {
 				s.Errorf("%s prints %q", name, row)
 			}
 		}
-		if users != "cy cy bob bob +ada +ada " {
+		if users != "cy cy bob bob '+ada '+ada " {
 			s.Errorf("%s serves %s", name, users)
 		}
 		s.file("questions.csv", questions)
