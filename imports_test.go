@@ -10,9 +10,9 @@ import (
 // layers is the way of the data. A package may import its own layer and those before it.
 // The longest path that a package is in decides its layer.
 var layers = [][]string{
-	{"internal/base", "internal/migrate"},
+	{"internal/base"},
 	{"data"},
-	{"internal/features", "internal/engine"},
+	{"internal/features", "internal/engine", "internal/migrate"},
 	{"nn", "cuda"},
 	{"internal/model", "internal/engine/graphtest", "internal/engine/oracle", "nn/nntest"},
 	{"internal/training", "internal/tutor"},

@@ -66,13 +66,25 @@ func TestStoredStudentsGoOnAsIfTheyHadNeverBeenSaved(t *testing.T) {
 	}
 }
 
-// Format 1 has the fields by name and format 2 by place, so this fails if a field moves. Add new fields at the end.
 func TestBothFormatsGiveTheSameStudent(t *testing.T) {
 	for _, path := range must(filepath.Glob(filepath.Join(storedStudents, "json", "*"))) {
-		m, want := modelOf(filepath.Base(path)), must(os.ReadFile(filepath.Join(storedStudents, "compact", filepath.Base(path))))
-		for _, saved := range [][]byte{must(os.ReadFile(path)), want} {
-			if !bytes.Equal(must(must(m.Restore(saved)).Save()), want) {
-				t.Errorf("%s is saved again as other bytes", path)
+		m := modelOf(filepath.Base(path))
+		saveAgain := func(path string) []byte { return must(must(m.Restore(must(os.ReadFile(path)))).Save()) }
+		if !bytes.Equal(saveAgain(path), saveAgain(filepath.Join(storedStudents, "compact", filepath.Base(path)))) {
+			t.Errorf("%s is saved again as other bytes", path)
+		}
+	}
+}
+
+func TestAStoredStudentsMasteryIsNearThatFromTheirAnswers(t *testing.T) {
+	for _, path := range must(filepath.Glob(filepath.Join(storedStudents, "*", "*"))) {
+		m := modelOf(filepath.Base(path))
+		restored, unsaved := must(m.Restore(must(os.ReadFile(path)))), m.NewStudent("u3")
+		_, at := storedHistory(m, unsaved)
+		got := restored.Mastery(at)
+		for skill, want := range unsaved.Mastery(at) {
+			if !near.Equal(got[skill], want, 0.06) {
+				t.Errorf("%s has a mastery of %s of %.3f, and %.3f from the answers", path, skill, got[skill], want)
 			}
 		}
 	}

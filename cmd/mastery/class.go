@@ -81,7 +81,7 @@ func (f *classFlags) read(cmd *cobra.Command, m *model.Model) (c class, err erro
 	}
 	if later := count(times, func(t float64) bool { return t > c.moment }); later > 0 {
 		warn(cmd, "%d of %d rows come after %s, and are left out", later, len(times), f.momentName())
-	} else if f.at != "" && !m.Encoder.UsesTime() {
+	} else if f.at != "" && !m.Encoder.UsesTime() && !m.Encoder.TracksTime() {
 		warn(cmd, "--at has no effect, since this model knows nothing of time")
 	}
 

@@ -151,6 +151,12 @@ func (e *Encoder) NeedsEasiness() bool {
 	return slices.ContainsFunc(e.Fields, func(f Field) bool { return kinds[f.Kind].needs&needsEasiness != 0 })
 }
 
+// ReadsOutcomes reports whether the rows tell both a success and a failure from no answer at all.
+func (e *Encoder) ReadsOutcomes() bool {
+	hasTwoCounts := e.Has(Wins) && e.Has(Fails, Attempts) || e.Has(Fails) && e.Has(Attempts)
+	return hasTwoCounts || e.Previous != "" || e.OwnCards || e.Has(Totals, Surprises)
+}
+
 // UsesTime reports whether a question's time changes its row.
 func (e *Encoder) UsesTime() bool {
 	return !e.NoGap && (e.OwnCards || e.hasWindows || e.needs&needsTime != 0 || e.Easiness != nil && e.Easiness.Timed)
@@ -203,7 +209,7 @@ type Config struct {
 	Stale bool
 	// NoGap hides a question's own time, which is then taken to be that of the previous answer.
 	NoGap bool
-	// Tracker fits the definition of mastery, if the set has surprises.
+	// Tracker fits the definition of mastery.
 	Tracker bool
 	// Cards says that the model itself follows items as cards, by their times and grades.
 	Cards bool

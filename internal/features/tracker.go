@@ -25,6 +25,35 @@ type Tracker struct {
 	Forgetting float64 `json:"forgetting"`
 	LogDays    float64 `json:"log_days"`
 	Spacing    float64 `json:"spacing"`
+
+	// Timed and Baseline stand in for Easiness, in an encoder that has none. Timed is set where the training log had times.
+	Timed    bool      `json:"timed,omitempty"`
+	Baseline *Baseline `json:"baseline,omitempty"`
+	// FindBaseline takes the place of Baseline where none was fitted.
+	FindBaseline func() *Baseline `json:"-"`
+}
+
+// DefaultTracker returns the parameters from which a fit starts.
+func DefaultTracker() *Tracker {
+	return &Tracker{Up: 0.5, Down: 0.5, Settling: 0.1, Gain: 0.1, Shared: 0.3, SharedSettling: 0.2, Forgetting: 0.1, Spacing: 1}
+}
+
+// Baseline is the logit of an average student's success: the intercept, plus the mean effect of the question's skills,
+// plus its item's. An id beyond a table has no effect.
+type Baseline struct {
+	Intercept float32   `json:"intercept"`
+	Skills    []float32 `json:"skills"`
+	Items     []float32 `json:"items,omitempty"`
+}
+
+// OfSkills returns the intercept plus the mean effect of some skills.
+func (b *Baseline) OfSkills(skills []ID) float32 { return b.Intercept + meanEffect(b.Skills, skills) }
+
+func (t *Tracker) baseline() *Baseline {
+	if t.FindBaseline != nil {
+		return t.FindBaseline()
+	}
+	return t.Baseline
 }
 
 // Level is a student's standing on a skill, or on all.
@@ -78,12 +107,40 @@ func (t *Tracker) Learn(shared *Level, skills []*Level, easiness float64, correc
 	return logit
 }
 
+// TracksTime reports whether mastery fades with time.
+func (e *Encoder) TracksTime() bool {
+	switch {
+	case e.NoGap:
+		return false
+	case e.Easiness != nil:
+		return e.Easiness.Timed
+	}
+	return e.OwnCards || e.Tracker.Timed
+}
+
 // TrackedTime is the moment as the tracker sees it: NaN where the model or the student knows no times.
 func (e *Encoder) TrackedTime(s *Student, time float64) float64 {
-	if !e.Easiness.Timed || e.NoGap || !s.Timed && s.Total.Attempts > 0 {
+	if !e.TracksTime() || !s.Timed && s.Total.Attempts > 0 {
 		return math.NaN()
 	}
 	return e.Now(s, time)
+}
+
+// TrackedEasiness is the logit that the tracker expects of a question, before the student's levels.
+func (e *Encoder) TrackedEasiness(q *Question) float64 {
+	if e.Easiness != nil {
+		return float64(e.Forecast(q))
+	}
+	baseline := e.Tracker.baseline()
+	return float64(baseline.OfSkills(q.Skills) + meanEffect(baseline.Items, []ID{q.Item}))
+}
+
+// TypicalEasiness is TrackedEasiness for a typical item of one skill.
+func (e *Encoder) TypicalEasiness(skill ID) float32 {
+	if e.Easiness != nil {
+		return e.SkillEasiness(skill)
+	}
+	return e.Tracker.baseline().OfSkills([]ID{skill})
 }
 
 // Track adds answers to a student's levels. It comes before Observe, and needs a Tracker.
@@ -96,7 +153,7 @@ func (e *Encoder) Track(s *Student, answers []Answer) {
 		for _, skill := range answer.Skills {
 			skills = append(skills, &s.Skills.open(skill).Level)
 		}
-		easiness := float64(e.Forecast(answer.Question))
+		easiness := e.TrackedEasiness(answer.Question)
 		e.Tracker.Learn(&s.Total.Level, skills, easiness, answer.Correct, e.TrackedTime(s, answer.Time))
 	}
 }
@@ -104,5 +161,14 @@ func (e *Encoder) Track(s *Student, answers []Answer) {
 // Mastery returns a student's mastery of a skill, known or not, at a time or NaN. It needs a Tracker.
 func (e *Encoder) Mastery(s *Student, skill ID, time float64) float32 {
 	level := e.Tracker.faded(&s.Skills.Of(skill).Level, e.TrackedTime(s, time))
-	return measure.Sigmoid(e.SkillEasiness(skill) + float32(e.Tracker.Start+s.Total.Level.Logit+level))
+	return measure.Sigmoid(e.TypicalEasiness(skill) + float32(e.Tracker.Start+s.Total.Level.Logit+level))
+}
+
+// Lead returns the logits by which a student's levels put them ahead of a new student on a question. It needs a Tracker.
+func (e *Encoder) Lead(s *Student, q *Question) float64 {
+	lead, now := s.Total.Level.Logit, e.TrackedTime(s, q.Time)
+	for _, skill := range q.Skills {
+		lead += e.Tracker.faded(&s.Skills.Of(skill).Level, now) / float64(len(q.Skills))
+	}
+	return lead
 }

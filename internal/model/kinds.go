@@ -143,5 +143,6 @@ func (k Kind) FeatureConfig(s learn.Settings, config features.Config) features.C
 	if k.Adjust != nil {
 		k.Adjust(&config, s)
 	}
+	config.Tracker = !config.Cards
 	return config
 }

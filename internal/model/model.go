@@ -7,6 +7,7 @@ import (
 	"mastery/data/schema"
 	"mastery/internal/base/checkpoint"
 	"mastery/internal/features"
+	"mastery/internal/migrate"
 	"mastery/internal/model/learn"
 )
 
@@ -32,9 +33,11 @@ type Model struct {
 	// so its fingerprint does not depend on how this program would write it.
 	stored func() (checkpoint.Tensors, error)
 
-	// probes has the questions that stand for each skill, chosen on first use.
-	probes [][]features.Question
-	probed sync.Once
+	// ignoresOutcomes is set where the predictor cannot tell a student's successes and failures from no answers.
+	ignoresOutcomes bool
+	// decks has the cards that stand for each skill in a model of cards, chosen on first use.
+	decks   [][]features.ID
+	sampled sync.Once
 }
 
 // New makes a model from a learner's weights.
@@ -49,6 +52,9 @@ func New(description Description, encoder *features.Encoder, weights checkpoint.
 	}
 	m := &Model{Description: description, Kind: kind, Encoder: encoder, Weights: weights, Predictor: predictor}
 	m.stored = sync.OnceValues(func() (checkpoint.Tensors, error) { return tensorsOf(encoder, weights) })
+	m.Encoder = migrate.Tracked(encoder, m.ItemChances)
+	_, hasOwnState := predictor.(learn.Latent)
+	m.ignoresOutcomes = !hasOwnState && !encoder.ReadsOutcomes()
 	return m, nil
 }
 

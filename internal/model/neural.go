@@ -45,7 +45,7 @@ func ownKind() Kind {
 	}
 	kind := network(Default, "networks and trees that read a student's surprises: the most accurate", logits, tuned,
 		func(c *features.Config, s learn.Settings) {
-			c.Recurrent, c.Tracker = s.Encoder == "gru" && !c.Stale, true
+			c.Recurrent = s.Encoder == "gru" && !c.Stale
 		}, "recurrent", "ensemble")
 	kind.Learn, kind.Refits, kind.Intervals = ensemble.Of(kind.Learn), true, true
 	return kind

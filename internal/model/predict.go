@@ -15,18 +15,30 @@ const ShardRows = 100_000
 
 // Start makes s a student who has given no answer, and keeps its memory.
 func (m *Model) Start(s *learn.Student, user features.ID) {
+	m.startUntracked(s, user)
+	if m.ignoresOutcomes && m.Encoder.Users.IsTrained(user) {
+		s.Total.Level.Logit = m.abilityOf(s, user)
+	}
+}
+
+func (m *Model) startUntracked(s *learn.Student, user features.ID) {
 	s.Reset()
 	s.State = m.Predictor.Start(s.State[:0], user)
 }
 
 // Observe adds answers that were given at once to a student's history.
 func (m *Model) Observe(s *learn.Student, answers []features.Answer) {
+	if m.Encoder.Tracker != nil {
+		m.Encoder.Track(&s.Student, answers)
+	}
+	m.observeUntracked(s, answers)
+}
+
+// observeUntracked does all of Observe that predictions need.
+func (m *Model) observeUntracked(s *learn.Student, answers []features.Answer) {
 	if len(answers) > 0 {
 		if recorder, ok := m.Predictor.(learn.Recorder); ok {
 			recorder.Record(s, answers)
-		}
-		if m.Encoder.Tracker != nil {
-			m.Encoder.Track(&s.Student, answers)
 		}
 		m.Encoder.Observe(&s.Student, answers)
 		m.Predictor.Observe(s, answers)
@@ -34,17 +46,18 @@ func (m *Model) Observe(s *learn.Student, answers []features.Answer) {
 }
 
 // Follow yields each group of a view with its student as they were before it. Both are valid until the next.
+// The student serves for predictions, and has no mastery.
 func (m *Model) Follow(logEncoder *features.LogEncoder, view *timeline.View) iter.Seq2[*learn.Student, *features.Group] {
 	return func(yield func(*learn.Student, *features.Group) bool) {
 		var student learn.Student
 		for group := range logEncoder.Groups(view) {
 			if group.First {
-				m.Start(&student, group.Turns[0].User)
+				m.startUntracked(&student, group.Turns[0].User)
 			}
 			if !yield(&student, group) {
 				return
 			}
-			m.Observe(&student, group.Observed)
+			m.observeUntracked(&student, group.Observed)
 		}
 	}
 }

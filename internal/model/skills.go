@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"mastery/internal/features"
@@ -9,45 +10,58 @@ import (
 	"mastery/internal/model/learn"
 )
 
-// These bound the items that stand for a skill, so that mastery costs the same in any size of course.
-const probesPerSkill, probesPerDeck = 8, 64
+// cardsPerDeck bounds the cards that stand for a skill, so that its recall costs the same in any size of deck.
+const cardsPerDeck = 64
 
-// MasteryOf returns a student's mastery of a skill, known or not, at a time or NaN. It is the features.Tracker's if
-// there is one, the mean recall of the skill's probes in a model of cards, and otherwise ChanceOn.
-func (m *Model) MasteryOf(s *learn.Student, user features.ID, time float64, skill features.ID) float32 {
-	if m.Encoder.Tracker != nil {
+// MasteryOf returns a student's mastery of a skill, known or not, at a time or NaN. It is the features.Tracker's, but
+// in a model of cards, where it is the mean recall of the skill's cards.
+func (m *Model) MasteryOf(s *learn.Student, time float64, skill features.ID) float32 {
+	remembering, ok := m.Predictor.(learn.Remembering)
+	if !ok {
 		return m.Encoder.Mastery(&s.Student, skill, time)
 	}
-	cards, ok := m.Predictor.(learn.Remembering)
-	if !ok {
-		return m.ChanceOn(s, user, time, skill)
-	}
-	probes, sum := m.probesOf(skill), 0.0
-	for _, probe := range probes {
+	items, sum := m.cardsOf(skill), 0.0
+	for _, item := range items {
 		// On the day of a review recall is 1 whatever its outcome, so the next day's stands for it.
-		card, moment := s.Items.Of(probe.Item).Card, m.Encoder.Now(&s.Student, time)
+		card, moment := s.Items.Of(item).Card, m.Encoder.Now(&s.Student, time)
 		if memory.DaysBetween(card.Time, moment) == 0 {
 			moment = card.Time + memory.Day
 		}
-		sum += cards.Memory().Chance(card, moment)
+		sum += remembering.Memory().Chance(card, moment)
 	}
-	return float32(sum / float64(len(probes)))
+	return float32(sum / float64(len(items)))
 }
 
-// ChanceOn is the mean probability of a correct answer to a skill's probes.
-func (m *Model) ChanceOn(s *learn.Student, user features.ID, time float64, skill features.ID) float32 {
-	questions := slices.Clone(m.probesOf(skill))
+// Chances sets p to the probabilities by which a student is taught. They are the predictor's, unless that ignores
+// outcomes: they are then its predictions for a new student, moved by this one's tracked levels.
+func (m *Model) Chances(s *learn.Student, questions []features.Question, p []float32) {
+	if !m.ignoresOutcomes || s.Total.Attempts == 0 {
+		m.Predictor.Predict(s, questions, p)
+		return
+	}
+	anonymous := slices.Clone(questions)
+	for i := range anonymous {
+		anonymous[i].User = UnknownUser
+	}
+	m.Predictor.Predict(m.NewUnknownUser(), anonymous, p)
 	for i := range questions {
-		questions[i].User, questions[i].Time = user, time
+		p[i] = learn.Probability(logit(p[i]) + m.Encoder.Lead(&s.Student, &questions[i]))
+	}
+}
+
+// abilityOf returns the logits by which the predictor puts a training student, who has yet to answer, ahead of a new one.
+func (m *Model) abilityOf(s *learn.Student, user features.ID) float64 {
+	const anyItem = 0
+	questions := []features.Question{
+		m.Encoder.Question(user, anyItem, math.NaN()),
+		m.Encoder.Question(UnknownUser, anyItem, math.NaN()),
 	}
 	p := make([]float32, len(questions))
 	m.Predictor.Predict(s, questions, p)
-	var sum float32
-	for _, value := range p {
-		sum += value
-	}
-	return sum / float32(len(p))
+	return logit(p[0]) - logit(p[1])
 }
+
+func logit(p float32) float64 { return math.Log(float64(p) / (1 - float64(p))) }
 
 // Memory returns the model of cards that the model is or reads, or nil.
 func (m *Model) Memory() *memory.Model {
@@ -59,24 +73,35 @@ func (m *Model) Memory() *memory.Model {
 	return nil
 }
 
-// probesOf returns the questions that stand for a skill.
-func (m *Model) probesOf(skill features.ID) []features.Question {
-	m.probed.Do(func() {
-		_, ofCards := m.Predictor.(learn.Remembering)
-		m.probes = chooseProbes(m.Encoder, ofCards)
-	})
+// cardsOf returns the items that stand for a skill in a model of cards.
+func (m *Model) cardsOf(skill features.ID) []features.ID {
+	m.sampled.Do(func() { m.decks = sampleDecks(m.Encoder) })
 	switch {
-	case skill >= 0 && m.probes[skill] != nil:
-		return m.probes[skill]
+	case skill >= 0 && m.decks[skill] != nil:
+		return m.decks[skill]
 	case m.Encoder.SkillSource == features.FromItems:
-		return []features.Question{{Item: skill, Skills: []features.ID{skill}}}
+		return []features.ID{skill}
 	}
-	return []features.Question{{Item: -1, Skills: []features.ID{skill}}}
+	return []features.ID{-1}
 }
 
-// chooseProbes prefers items that training saw, then those with the fewest other skills, then the most answered.
-// The most answered cards are those most often forgotten, so cards are taken evenly from that order.
-func chooseProbes(e *features.Encoder, ofCards bool) [][]features.Question {
+// sampleDecks takes each skill's cards evenly from ItemsBySkill, since the most answered are those most often forgotten.
+func sampleDecks(e *features.Encoder) [][]features.ID {
+	decks := ItemsBySkill(e)
+	for skill, all := range decks {
+		if len(all) > cardsPerDeck {
+			decks[skill] = make([]features.ID, cardsPerDeck)
+			for i := range decks[skill] {
+				decks[skill][i] = all[(2*i+1)*len(all)/(2*cardsPerDeck)]
+			}
+		}
+	}
+	return decks
+}
+
+// ItemsBySkill lists each skill's items: first those that training saw, and of those the ones with the fewest other
+// skills, and then the most answered.
+func ItemsBySkill(e *features.Encoder) [][]features.ID {
 	items := make([]features.ID, len(e.ItemSkills))
 	for i := range items {
 		items[i] = features.ID(i)
@@ -84,21 +109,11 @@ func chooseProbes(e *features.Encoder, ofCards bool) [][]features.Question {
 	slices.SortStableFunc(items[:e.Items.Trained], func(a, b features.ID) int {
 		return cmp.Or(cmp.Compare(len(e.ItemSkills[a]), len(e.ItemSkills[b])), cmp.Compare(e.ItemAnswers[b], e.ItemAnswers[a]))
 	})
-	probes := make([][]features.Question, len(e.Skills.Names))
+	bySkill := make([][]features.ID, len(e.Skills.Names))
 	for _, item := range items {
 		for _, skill := range e.ItemSkills[item] {
-			if ofCards || len(probes[skill]) < probesPerSkill {
-				probes[skill] = append(probes[skill], features.Question{Item: item, Skills: e.ItemSkills[item]})
-			}
+			bySkill[skill] = append(bySkill[skill], item)
 		}
 	}
-	for skill, all := range probes {
-		if len(all) > probesPerDeck {
-			probes[skill] = make([]features.Question, probesPerDeck)
-			for i := range probes[skill] {
-				probes[skill][i] = all[(2*i+1)*len(all)/(2*probesPerDeck)]
-			}
-		}
-	}
-	return probes
+	return bySkill
 }

@@ -7,17 +7,17 @@ import (
 	"mastery/internal/features"
 )
 
-func TestTheProbesOfADeckAreNotItsMostReviewedCards(t *testing.T) {
+func TestTheSamplesOfADeckAreNotItsMostReviewedCards(t *testing.T) {
 	const cards = 1000
 	e := &features.Encoder{Skills: &features.Vocabulary{Names: []string{"deck"}}, Items: &features.Vocabulary{Trained: cards}}
 	for card := range int32(cards) {
 		e.ItemSkills, e.ItemAnswers = append(e.ItemSkills, []features.ID{0}), append(e.ItemAnswers, card)
 	}
 	var mean float64
-	for _, probe := range chooseProbes(e, true)[0] {
-		mean += float64(e.ItemAnswers[probe.Item]) / probesPerDeck
+	for _, card := range sampleDecks(e)[0] {
+		mean += float64(e.ItemAnswers[card]) / cardsPerDeck
 	}
 	if !near.Equal(mean, (cards-1)/2.0, 1) {
-		t.Errorf("the probes have %v reviews on average, and the deck %v", mean, (cards-1)/2.0)
+		t.Errorf("the samples have %v reviews on average, and the deck %v", mean, (cards-1)/2.0)
 	}
 }

@@ -48,13 +48,13 @@ func (m *Model) traceShard(logEncoder *features.LogEncoder, view *timeline.View)
 		for _, turn := range group.Turns {
 			for _, skill := range turn.Skills {
 				if turn.Asked {
-					steps = append(steps, Step{Row: turn.Row, Skill: skill, Before: m.MasteryOf(&student, user, time, skill)})
+					steps = append(steps, Step{Row: turn.Row, Skill: skill, Before: m.MasteryOf(&student, time, skill)})
 				}
 			}
 		}
 		m.Observe(&student, group.Observed)
 		for i := first; i < len(steps); i++ {
-			steps[i].After = m.MasteryOf(&student, user, time, steps[i].Skill)
+			steps[i].After = m.MasteryOf(&student, time, steps[i].Skill)
 		}
 	}
 	return steps

@@ -110,6 +110,9 @@ func (a Advice) IsOver() bool { return a.Assessment != nil && a.Assessment.Verdi
 // Advise chooses a student's next items, unless their test is over. It gives them no answer.
 func (c *Chooser) Advise(s *Student, request Request) (advice Advice, err error) {
 	request.Time = s.moveTo(request.Time)
+	if request.Stop.CutScore != 0 {
+		request.Unseen = true // a second answer replaces the first, so repeats would let anyone pass in the end
+	}
 	if request.Stop.IsSet() {
 		assessment, err := c.Assess(s, request)
 		if err != nil {
@@ -177,7 +180,7 @@ func zeros[T any](values []T, n int) []T { return append(values[:0], make([]T, n
 // predictAll fills in r.p, and returns it.
 func (r *round) predictAll() []float32 {
 	if len(r.p) > 0 {
-		r.model.Predictor.Predict(&r.student.Knowledge, r.questions, r.p)
+		r.model.Chances(&r.student.Knowledge, r.questions, r.p)
 	}
 	return r.p
 }
@@ -195,7 +198,7 @@ func (r *round) predict(candidates []int) {
 		return
 	}
 	p := make([]float32, len(missing))
-	r.model.Predictor.Predict(&r.student.Knowledge, questions, p)
+	r.model.Chances(&r.student.Knowledge, questions, p)
 	for place, i := range missing {
 		r.p[i] = p[place]
 	}

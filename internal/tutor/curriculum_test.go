@@ -44,10 +44,9 @@ func TestSkillsAndCooldown(t *testing.T) {
 }
 
 func TestPrerequisitesNeedMasteryAndEvidence(t *testing.T) {
-	// Mastery of every skill is 0.8, less a tenth for each failure on A.
-	l := newLesson(t, formula(func(s *learn.Student, _ *features.Question) float64 {
-		return 0.8 - 0.1*float64(s.Skills.Of(0).Attempts-s.Skills.Of(0).Wins)
-	}))
+	// Mastery of every skill is 0.8. A failure takes half the chance of success off its logit: 0.728, and then 0.651.
+	l := newLesson(t, fixed(0.5, 0.5, 0.5, 0.5, 0.5))
+	l.model.Encoder.Tracker = &features.Tracker{Start: math.Log(4), Down: 0.5, Baseline: &features.Baseline{}}
 	chain := Curriculum{Prerequisites: map[string][]string{"B": {"A"}, "C": {"B"}}}
 	l.answer("b", "111")
 	l.answer("a", "11")
@@ -58,7 +57,7 @@ func TestPrerequisitesNeedMasteryAndEvidence(t *testing.T) {
 	l.leaves(t, chain, "ae")
 	chain.Skills = []string{"C"}
 	l.leaves(t, chain, "")
-	if got := l.gate(l.student, Request{}).whyNone(l.items, l.names); !strings.Contains(got, "skill A, which has a mastery of 60.0% where 70% is needed") {
+	if got := l.gate(l.student, Request{}).whyNone(l.items, l.names); !strings.Contains(got, "skill A, which has a mastery of 65.1% where 70% is needed") {
 		t.Errorf("the reason is %q", got)
 	}
 	chain.Mastered = 0.55
@@ -158,7 +157,7 @@ func TestMasteryIsTestedOnTheSkillsOwnItems(t *testing.T) {
 			t.Fatal(err)
 		}
 		x, _ := l.Examiner()
-		if a := x.Assess(l.student, Request{Stop: Stop{CutScore: 0.4, Confidence: 0.8}}); fmt.Sprint(a.Answers, " ", a.Verdict) != want {
+		if a := x.Assess(l.student, Request{Stop: Stop{CutScore: 0.3, Confidence: 0.8}}); fmt.Sprint(a.Answers, " ", a.Verdict) != want {
 			t.Errorf("%s is assessed as %+v, want %s", skill, a, want)
 		}
 	}

@@ -98,7 +98,7 @@ func (x *Examiner) question(item features.ID) features.Question {
 
 func (x *Examiner) predict(s *learn.Student, questions []features.Question) []float32 {
 	p := make([]float32, len(questions))
-	x.chooser.model.Predictor.Predict(s, questions, p)
+	x.chooser.model.Chances(s, questions, p)
 	return p
 }
 
@@ -158,20 +158,56 @@ func (x *Examiner) Assess(s *Student, request Request) Assessment {
 	s.moveTo(request.Time)
 	stop := request.Stop
 	var a Assessment
-	weights := slices.Clone(x.logPrior)
+	evidence := make([]float64, gridPoints) // the log likelihood of all the answers
 	for _, item := range slices.Sorted(maps.Keys(s.ByItem)) {
 		if question := x.question(item); x.chooser.rules.covers(question.Skills...) {
-			floats.Add(weights, x.logLikelihood(question, s.ByItem[item].Wrong&1 == 0))
+			floats.Add(evidence, x.logLikelihood(question, s.ByItem[item].Wrong&1 == 0))
 			a.Answers++
 		}
 	}
+	weights := floats.AddTo(make([]float64, gridPoints), x.logPrior, evidence)
 	total := floats.LogSumExp(weights)
 	for point := range weights {
 		weights[point] = math.Exp(weights[point] - total)
 	}
-	tail := (1 - stop.confidence()) / 2
-	a.Ability, a.Low, a.High = floats.Dot(weights, x.abilities), x.quantile(weights, tail), x.quantile(weights, 1-tail)
+	risk := 1 - stop.confidence()
+	a.Ability, a.Low, a.High = floats.Dot(weights, x.abilities), x.quantile(weights, risk/2), x.quantile(weights, 1-risk/2)
+	if stop.CutScore != 0 {
+		a.Low = min(a.Low, x.ruledOut(evidence, x.abilities, risk, 0))
+		a.High = max(a.High, x.ruledOut(reversed(evidence), reversed(x.abilities), risk, 1))
+	}
 	return stop.judge(a)
+}
+
+// ruledOut returns the ability up to which the answers rule out the levels from the grid's start, or none if they do not.
+// The prior is symmetric, so the grid may run either way.
+//
+// A level is ruled out once the answers are 1/risk times likelier under the levels beyond it, mixed by the prior. For a
+// student at that level the ratio is a martingale, so by Ville's inequality the chance that it ever gets so high is at
+// most risk, however often it is looked at and however the items are chosen. For one short of the level it is less.
+func (x *Examiner) ruledOut(evidence, abilities []float64, risk, none float64) float64 {
+	// margins has the log of each level's ratio, less that which is needed. The last level has nothing beyond it.
+	margins := make([]float64, gridPoints)
+	margins[gridPoints-1] = math.Log(risk)
+	best := floats.Max(evidence)
+	var likelihoodBeyond, priorBeyond float64
+	for point := gridPoints - 1; point > 0; point-- {
+		likelihoodBeyond += math.Exp(x.logPrior[point] + evidence[point] - best)
+		priorBeyond += math.Exp(x.logPrior[point])
+		margins[point-1] = math.Log(risk*likelihoodBeyond/priorBeyond) + best - evidence[point-1]
+	}
+	kept := slices.IndexFunc(margins, func(margin float64) bool { return margin < 0 })
+	if kept == 0 {
+		return none
+	}
+	share := margins[kept-1] / (margins[kept-1] - margins[kept])
+	return abilities[kept-1] + share*(abilities[kept]-abilities[kept-1])
+}
+
+func reversed(values []float64) []float64 {
+	values = slices.Clone(values)
+	slices.Reverse(values)
+	return values
 }
 
 // logLikelihood is the log probability of an outcome along the grid.

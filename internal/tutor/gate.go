@@ -78,7 +78,7 @@ func (g *gate) lacks(skill features.ID) *shortfall {
 	}
 	if unmet = g.waitsFor([]features.ID{skill}); unmet == nil {
 		s := g.student
-		own := shortfall{skill, s.Knowledge.Skills.Of(skill).Wins, g.model.MasteryOf(&s.Knowledge, s.User, g.time, skill)}
+		own := shortfall{skill, s.Knowledge.Skills.Of(skill).Wins, g.model.MasteryOf(&s.Knowledge, g.time, skill)}
 		if own.wins < leastWins || float64(own.mastery) < g.rules.Mastered {
 			unmet = &own
 		}

@@ -37,7 +37,7 @@ func rankByLookingAhead(r *round) func(int) string {
 			return r.progressReason(i) + "; the model expects no clear gain from it"
 		}
 		reason := fmt.Sprintf("expected to change mastery of %s by %+.1f points", r.subject(i), 100*r.scores[i])
-		if r.model.Encoder.UsesTime() && !math.IsNaN(r.Time) {
+		if r.model.Encoder.TracksTime() && !math.IsNaN(r.Time) {
 			reason += fmt.Sprintf(", %d days from now", horizon/day)
 		}
 		return reason
@@ -59,11 +59,11 @@ func (r *round) masteryAtHorizon(s *learn.Student, q *features.Question) (sum fl
 	if len(q.Skills) == 0 || q.Skills[0] < 0 {
 		later, p := []features.Question{*q}, []float32{0}
 		later[0].Time += horizon
-		r.model.Predictor.Predict(s, later, p)
+		r.model.Chances(s, later, p)
 		return float64(p[0])
 	}
 	for _, skill := range q.Skills {
-		sum += float64(r.model.MasteryOf(s, q.User, q.Time+horizon, skill))
+		sum += float64(r.model.MasteryOf(s, q.Time+horizon, skill))
 	}
 	return sum / float64(len(q.Skills))
 }

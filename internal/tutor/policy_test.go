@@ -42,7 +42,8 @@ type lesson struct {
 func newLesson(t *testing.T, predictor learn.Predictor) lesson {
 	encoder, err := features.Unmarshal([]byte(`{"users": {}, "skill_source": "qmatrix",
 		"items": {"names": ["a", "b", "c", "d", "e"], "trained": 5}, "skills": {"names": ["A", "B", "C"], "trained": 3},
-		"item_skills": [[0], [1], [2], [0, 1], []], "item_answers": [900, 900, 2, 900, 900]}`))
+		"item_skills": [[0], [1], [2], [0, 1], []], "item_answers": [900, 900, 2, 900, 900],
+		"tracker": {"up": 0.5, "down": 0.5, "baseline": {}}}`))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -248,19 +249,17 @@ func TestLookaheadWeighsBothAnswers(t *testing.T) {
 }
 
 func TestScheduleFindsTheMomentAndCoversTheMostSkills(t *testing.T) {
-	// Recall halves in 10 days, but for skill C, which stays.
-	l := newLesson(t, formula(func(_ *learn.Student, q *features.Question) float64 {
-		if q.Item == 2 {
-			return 0.9
-		}
-		return 0.8 * math.Exp2(-q.Time/(10*day))
-	}))
+	// The odds of recall are 4 / (1 + idle days / 2), which is 2/3 after 10 days. Skill C is too easy to fall due.
+	l := newLesson(t, fixed(0.5, 0.5, 0.5, 0.5, 0.5))
+	l.model.Encoder.Tracker = &features.Tracker{
+		Start: math.Log(4), Forgetting: 1, LogDays: math.Ln2, Timed: true, Baseline: &features.Baseline{Skills: []float32{0, 0, 9}},
+	}
 	for _, item := range []string{"a", "b", "c"} {
 		l.answer(item, "1")
 	}
 	early, late := l.scheduleSkills(l.student, 4*day, 0.4), l.scheduleSkills(l.student, 11*day, 0.4)
-	checkNear(t, "the recall", float64(early[0].Recall), 0.8*math.Exp2(-0.4), 1e-6)
-	checkNear(t, "the wait", early[0].Wait, 6*day, duePrecision)
+	checkNear(t, "the recall", float64(early[0].Recall), 4/(5+(4-features.SessionSeconds/float64(day))/2), 1e-6)
+	checkNear(t, "the wait", early[0].Wait, 6*day+features.SessionSeconds, duePrecision)
 	summary := func(reviews []Review) (text string) {
 		for _, review := range reviews {
 			text += fmt.Sprintf("%s %.0f %q; ", review.Skill, review.Wait/day, review.Item)

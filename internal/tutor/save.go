@@ -72,6 +72,9 @@ func (t *Tutor) Restore(saved []byte) (*Student, error) {
 	if err := compact.Read(origin, &s.state); err != nil {
 		return nil, fmt.Errorf("the student was saved by a later version: %w; upgrade", err)
 	}
+	if migrate.Levels(t.Model.Encoder, &s.Knowledge.Student, func(skill features.ID) uint64 { return s.BySkill[skill].Wrong }) {
+		s.origin = compact.Append(nil, &s.state)
+	}
 	if s.Knowledge.Timed {
 		s.history.start = s.Knowledge.LastTime
 	}

@@ -96,11 +96,11 @@ func (c *Chooser) Schedule(s *Student, plan Plan, now float64) ([]Review, error)
 // NoTimeError says that a model cannot schedule.
 type NoTimeError struct{ error }
 
-// canSchedule returns an error if a model's predictions do not depend on the time.
+// canSchedule returns an error if a model's mastery does not depend on the time.
 func canSchedule(m *model.Model) error {
-	remedy := "train one with --model das3h, on a log that has times"
+	remedy := "train it again, on a log that has times"
 	switch e := m.Encoder; {
-	case e.UsesTime():
+	case e.TracksTime():
 		return nil
 	case e.NoGap:
 		remedy = "train it without --no-gap"
@@ -144,12 +144,12 @@ func (c *Chooser) scheduleCards(s *Student, now, threshold float64) (reviews []R
 	return reviews
 }
 
-// scheduleSkills returns a review for each skill that has been practised. Without a features.Tracker, the model must know it.
+// scheduleSkills returns a review for each skill that has been practised. A model of cards must know it.
 func (c *Chooser) scheduleSkills(s *Student, now, threshold float64) []Review {
 	reviews := c.Due(s, now, threshold)
 	for i, review := range reviews {
 		reviews[i].Wait = firstMoment(func(wait float64) bool {
-			return float64(c.model.MasteryOf(&s.Knowledge, s.User, now+wait, review.id)) <= threshold
+			return float64(c.model.MasteryOf(&s.Knowledge, now+wait, review.id)) <= threshold
 		})
 	}
 	return reviews
@@ -164,7 +164,7 @@ func (c *Chooser) Due(s *Student, now, threshold float64) (reviews []Review) {
 		if skill < 0 && (c.model.Encoder.Tracker == nil || name == "") || !c.rules.covers(skill) {
 			continue
 		}
-		recall := c.model.MasteryOf(&s.Knowledge, s.User, now, skill)
+		recall := c.model.MasteryOf(&s.Knowledge, now, skill)
 		if float64(recall) <= threshold {
 			due[skill] = len(reviews)
 		}

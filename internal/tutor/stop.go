@@ -12,7 +12,8 @@ const DefaultConfidence = 0.95
 type Stop struct {
 	// Precision is half the width of the widest interval that will do.
 	Precision float64
-	// CutScore is an ability that the interval must lie above or below.
+	// CutScore is an ability that the interval must lie above or below. The interval is then wide enough that a student
+	// gets the wrong verdict with a chance of at most 1 − Confidence, though it is tried after every answer.
 	CutScore float64
 	// Confidence is the interval's, or 0 for DefaultConfidence.
 	Confidence float64

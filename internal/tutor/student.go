@@ -163,7 +163,7 @@ func (s *Student) PredictIDs(questions []features.Question, moment float64) []fl
 // MasteryOf returns the student's mastery of a skill, which the model need not know, at a time or NaN.
 func (s *Student) MasteryOf(skill features.ID, moment float64) float32 {
 	moment = s.moveTo(moment)
-	return s.tutor.Model.MasteryOf(&s.Knowledge, s.User, moment, skill)
+	return s.tutor.Model.MasteryOf(&s.Knowledge, moment, skill)
 }
 
 // Mastery returns the student's mastery of each skill that the model knows.
@@ -172,7 +172,7 @@ func (s *Student) Mastery(at time.Time) map[string]float32 {
 	moment := s.moveTo(timeline.Seconds(at))
 	mastery := make(map[string]float32, len(names))
 	for skill, name := range names {
-		mastery[name] = s.tutor.Model.MasteryOf(&s.Knowledge, s.User, moment, features.ID(skill))
+		mastery[name] = s.tutor.Model.MasteryOf(&s.Knowledge, moment, features.ID(skill))
 	}
 	return mastery
 }

@@ -65,8 +65,8 @@ func Fit(config features.Config, training *timeline.View, qmatrix *schema.QMatri
 	}
 	f.fitScalings()
 	f.NoGap = config.NoGap // only now, since a scaling is fitted to the true times
-	if config.Tracker && f.Easiness != nil {
-		f.Tracker = f.fitTracker()
+	if config.Tracker {
+		f.fitTracker()
 	}
 	if config.Clusters {
 		f.Centres = f.fitCentres()

@@ -9,27 +9,48 @@ import (
 	"mastery/internal/features"
 )
 
-// trackerPriors follows the fields of Tracker. Their bounds are what gives it its shape.
-var trackerPriors = []fisher.Parameter{
-	fisher.Free(0, 1),
-	{Centre: 0.5, Spread: 0.5, Least: 0.05, Most: 4}, {Centre: 0.5, Spread: 0.5, Least: 0.05, Most: 4},
-	{Centre: 0.1, Spread: 0.2, Least: 0, Most: 2}, {Centre: 0.1, Spread: 0.3, Least: 0, Most: 3},
-	{Centre: 0.3, Spread: 0.3, Least: 0, Most: 2}, {Centre: 0.2, Spread: 0.3, Least: 0, Most: 5},
-	{Centre: 0.1, Spread: 0.1, Least: 0, Most: 2}, {Centre: 0, Spread: 1, Least: -4, Most: 5},
-	{Centre: 1, Spread: 0.5, Least: 0, Most: 4},
-}
-
-func trackerOf(w []float64) *features.Tracker {
-	return &features.Tracker{
-		Start: w[0], Up: w[1], Down: w[2], Settling: w[3], Gain: w[4],
-		Shared: w[5], SharedSettling: w[6], Forgetting: w[7], LogDays: w[8], Spacing: w[9],
+// trackerPriors follows the parameters of Tracker. Their bounds are what gives it its shape.
+func trackerPriors() []fisher.Parameter {
+	t := features.DefaultTracker()
+	return []fisher.Parameter{
+		fisher.Free(t.Start, 1),
+		{Centre: t.Up, Spread: 0.5, Least: 0.05, Most: 4},
+		{Centre: t.Down, Spread: 0.5, Least: 0.05, Most: 4},
+		{Centre: t.Settling, Spread: 0.2, Least: 0, Most: 2},
+		{Centre: t.Gain, Spread: 0.3, Least: 0, Most: 3},
+		{Centre: t.Shared, Spread: 0.3, Least: 0, Most: 2},
+		{Centre: t.SharedSettling, Spread: 0.3, Least: 0, Most: 5},
+		{Centre: t.Forgetting, Spread: 0.1, Least: 0, Most: 2},
+		{Centre: t.LogDays, Spread: 1, Least: -4, Most: 5},
+		{Centre: t.Spacing, Spread: 0.5, Least: 0, Most: 4},
 	}
 }
 
+// withParameters returns a copy of a tracker with other parameters.
+func withParameters(t features.Tracker, w []float64) *features.Tracker {
+	t.Start, t.Up, t.Down, t.Settling, t.Gain = w[0], w[1], w[2], w[3], w[4]
+	t.Shared, t.SharedSettling, t.Forgetting, t.LogDays, t.Spacing = w[5], w[6], w[7], w[8], w[9]
+	return &t
+}
+
 const (
-	trackerRows, trackerSteps = 20_000, 8
+	// trackerRows is about the size of the sample of students from which a fit takes its answers.
+	trackerRows = 20_000
 	// trackerNudge is the step of the finite differences that give the tracker's slopes.
 	trackerNudge = 1e-5
+)
+
+// effort bounds a fit's answers and steps.
+type effort struct {
+	answers, steps int
+	// spread takes as many answers from each part of the sample, so that a few long histories do not fill it.
+	spread bool
+}
+
+var (
+	thorough = effort{answers: 2 * trackerRows, steps: 8}
+	// brief is for features without Easiness, on which a whole run may take a fraction of a second.
+	brief = effort{answers: 4000, steps: 3, spread: true}
 )
 
 // trackedAnswer is an answer of the sample. Its student's levels and its skills' are places in a table of Level.
@@ -41,20 +62,29 @@ type trackedAnswer struct {
 }
 
 // trackedAnswers returns a sample of answers, and the number of levels that they refer to.
-func (f *fitter) trackedAnswers() (answers []trackedAnswer, levels int) {
+func (f *fitter) trackedAnswers(most effort) (answers []trackedAnswer, levels int) {
 	var student features.Student
 	var shared int
 	places := map[features.ID]int{}
-	for _, view := range f.training.Sample(trackerRows) {
+	sample := f.training.Sample(trackerRows)
+	ofView := most.answers
+	if most.spread {
+		ofView /= max(len(sample), 1)
+	}
+	for _, view := range sample {
+		first := len(answers)
 		for group := range f.rows.Groups(view) {
 			if group.First {
 				student.Reset()
 				clear(places)
 				shared, levels = levels, levels+1
 			}
+			if len(answers)-first >= ofView {
+				break
+			}
 			for _, a := range group.Observed {
 				answer := trackedAnswer{shared: shared, correct: a.Correct}
-				answer.easiness, answer.time = float64(f.Forecast(a.Question)), f.TrackedTime(&student, a.Time)
+				answer.easiness, answer.time = f.TrackedEasiness(a.Question), f.TrackedTime(&student, a.Time)
 				for _, skill := range a.Skills {
 					if _, met := places[skill]; !met {
 						places[skill], levels = levels, levels+1
@@ -62,7 +92,7 @@ func (f *fitter) trackedAnswers() (answers []trackedAnswer, levels int) {
 					answer.skills = append(answer.skills, places[skill])
 				}
 				answers = append(answers, answer)
-				if len(answers) == 2*trackerRows {
+				if len(answers) == most.answers {
 					return answers, levels
 				}
 				student.AdvanceClock(a.Time)
@@ -72,16 +102,23 @@ func (f *fitter) trackedAnswers() (answers []trackedAnswer, levels int) {
 	return answers, levels
 }
 
-// fitTracker fits the definition of mastery by Fisher scoring.
-func (f *fitter) fitTracker() *features.Tracker {
-	answers, levels := f.trackedAnswers()
+// fitTracker sets Tracker, the definition of mastery, by Fisher scoring.
+func (f *fitter) fitTracker() {
+	f.Tracker = &features.Tracker{}
+	most := thorough
+	if f.Easiness == nil {
+		most = brief
+		f.Tracker.Timed, f.Tracker.Baseline = f.log.Time != nil, f.fitBaseline()
+	}
+	answers, levels := f.trackedAnswers(most)
+	priors := trackerPriors()
 	// logits[i] is from the parameters with the i-th nudged, and the last from them as they are.
-	logits, slopes := make([][]float64, len(trackerPriors)+1), make([]float64, len(trackerPriors))
-	return trackerOf(fisher.New(trackerPriors, func(w []float64, sums *fisher.Sums) {
+	logits, slopes := make([][]float64, len(priors)+1), make([]float64, len(priors))
+	fit := fisher.New(priors, func(w []float64, sums *fisher.Sums) {
 		parallel.For(f.config.Threads, len(logits), func(_, i int) {
 			nudged := append(slices.Clone(w), 0)
 			nudged[i] += trackerNudge
-			logits[i] = follow(trackerOf(nudged), logits[i][:0], answers, make([]features.Level, levels))
+			logits[i] = follow(withParameters(*f.Tracker, nudged), logits[i][:0], answers, make([]features.Level, levels))
 		})
 		for row, logit := range logits[len(w)] {
 			for i := range slopes {
@@ -89,7 +126,8 @@ func (f *fitter) fitTracker() *features.Tracker {
 			}
 			sums.Add(1/(1+math.Exp(-logit)), answers[row].correct, 1, slopes)
 		}
-	}).Run(trackerSteps))
+	})
+	f.Tracker = withParameters(*f.Tracker, fit.Run(most.steps))
 }
 
 // follow appends the logit that a tracker expects of each answer, as it learns from one after another.

@@ -79,10 +79,28 @@ func itemTable(m *model.Model) *table {
 func skillTable(m *model.Model) *table {
 	e := m.Encoder
 	t := &table{of: features.Skill, noun: "skill", ids: e.Skills.TrainedNames()}
-	newcomer := m.NewUnknownUser()
-	t.add(newStudentColumn, func(skill features.ID) float32 { return m.ChanceOn(newcomer, model.UnknownUser, math.NaN(), skill) })
+	newcomer, items := m.NewUnknownUser(), model.ItemsBySkill(e)
+	t.add(newStudentColumn, func(skill features.ID) float32 { return chanceOn(m, newcomer, skill, items[skill]) })
 	if e.Easiness != nil {
 		t.add(easinessColumn, e.SkillEasiness)
 	}
 	return t
+}
+
+// chanceOn is a newcomer's mean probability of a correct answer to the first few of a skill's items.
+func chanceOn(m *model.Model, newcomer *learn.Student, skill features.ID, items []features.ID) (mean float32) {
+	const mostItems = 8
+	var questions []features.Question
+	for _, item := range items[:min(len(items), mostItems)] {
+		questions = append(questions, m.Encoder.Question(model.UnknownUser, item, math.NaN()))
+	}
+	if questions == nil {
+		questions = []features.Question{{User: model.UnknownUser, Item: -1, Skills: []features.ID{skill}, Time: math.NaN()}}
+	}
+	p := make([]float32, len(questions))
+	m.Predictor.Predict(newcomer, questions, p)
+	for _, value := range p {
+		mean += value
+	}
+	return mean / float32(len(p))
 }

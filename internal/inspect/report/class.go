@@ -11,7 +11,6 @@ import (
 	"mastery/internal/base/usertext"
 	"mastery/internal/features"
 	"mastery/internal/features/timeline"
-	"mastery/internal/model"
 )
 
 const (
@@ -26,10 +25,8 @@ const (
 // class is the teacher's part of the page.
 type class struct {
 	Scope, GridNote string
-	// IsBlind is set where mastery does not follow a student's answers.
-	IsBlind       bool
-	Needs, Skills *table
-	Grid          []gridBlock
+	Needs, Skills   *table
+	Grid            []gridBlock
 	// Details are for the students who have a part of their own.
 	Details []*studentPart
 	// ids are those of all the students shown, and hasNames is set if any has a name too.
@@ -96,7 +93,7 @@ func (s *student) shortfall() (sum float64) {
 func newClass(r *Run, labels *labeller, wrongKeys map[string]bool) *class {
 	moment := r.moment()
 	students := followStudents(r, labels, moment)
-	c := &class{Scope: classScope(r, len(students), moment), IsBlind: ignoresOutcomes(r.Model)}
+	c := &class{Scope: classScope(r, len(students), moment)}
 	for _, code := range r.examples() {
 		s := students[slices.IndexFunc(students, func(s *student) bool { return s.code == code })]
 		c.Details = append(c.Details, newStudentPart(r, labels, s, moment))
@@ -118,20 +115,6 @@ func newClass(r *Run, labels *labeller, wrongKeys map[string]bool) *class {
 	return c
 }
 
-// ignoresOutcomes reports whether a newcomer's mastery is the same after a few correct answers as after as many wrong ones.
-func ignoresOutcomes(m *model.Model) bool {
-	e, probe := m.Encoder, features.ID(-1)
-	for item := range features.ID(e.Items.Trained) {
-		if len(e.SkillsOf(item)) > 0 && (probe < 0 || e.ItemAnswers[item] > e.ItemAnswers[probe]) {
-			probe = item
-		}
-	}
-	masteryAfter := func(correct bool) float32 {
-		return m.MasteryOf(rehearse(m, probe, correct), model.UnknownUser, 0, e.SkillsOf(probe)[0])
-	}
-	return probe >= 0 && masteryAfter(true) == masteryAfter(false)
-}
-
 func classScope(r *Run, students int, moment float64) string {
 	scope := fmt.Sprintf("The %s of %s", usertext.Count(students, "student"), r.source)
 	if r.chosen != nil {
@@ -149,7 +132,7 @@ func classScope(r *Run, students int, moment float64) string {
 	default:
 		scope += ", as they stand at the time given with --at."
 	}
-	if r.log.Time != nil && r.Model.Encoder.UsesTime() {
+	if r.log.Time != nil && r.Model.Encoder.TracksTime() {
 		scope += " The time since they last practised a skill counts too."
 	}
 	if r.heldOut && r.chosen == nil {

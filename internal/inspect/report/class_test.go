@@ -62,13 +62,23 @@ func TestClassViewAgreesWithTheServingAPI(t *testing.T) {
 			t.Errorf("a skill's row is %q", row)
 		}
 	}
-	if len(c.Grid[0].Rows) != 3 || len(c.Skills.Rows) != 2 || c.IsBlind {
+	if len(c.Grid[0].Rows) != 3 || len(c.Skills.Rows) != 2 {
 		t.Errorf("the class is %+v", c)
 	}
 }
 
-func TestAModelThatIgnoresOutcomesSaysSo(t *testing.T) {
-	contains(t, render(t, train(t, "afm", smallClass.write(t))), "does not follow whether a student answers rightly")
+func TestAModelThatIgnoresOutcomesShowsWhoNeedsHelp(t *testing.T) {
+	text := "user,item,skill,timestamp,correct\n"
+	for n := range 12 {
+		text += fmt.Sprintf("strong,q0,k0,%d,1\nweak,q0,k0,%[1]d,0\n", 1_700_000_000+n)
+	}
+	run := ask(t, train(t, "afm", smallClass.write(t)), text)
+	check(t, run.Show([]string{"strong", "weak"}))
+	for _, part := range newRunPart(run, 1).Class.Details {
+		if isWeak := strings.Contains(part.Student, "weak"); isWeak != (part.Rows[0].Now < helpBelow) {
+			t.Errorf("%s has a mastery of %v", part.Student, part.Rows[0].Now)
+		}
+	}
 }
 
 func TestAStudentHasAllSkillsAsTheyStandNow(t *testing.T) {

@@ -106,12 +106,12 @@ const (
 	rehearsals = 3
 )
 
-// rehearse returns a newcomer who has answered an item a few times, the last at time 0.
-func rehearse(m *model.Model, item features.ID, correct bool) *learn.Student {
+// rehearse returns a newcomer who has answered an item correctly a few times, the last at time 0.
+func rehearse(m *model.Model, item features.ID) *learn.Student {
 	student := m.NewUnknownUser()
 	for n := range rehearsals {
 		question := m.Encoder.Question(model.UnknownUser, item, float64((n+1-rehearsals)*minute))
-		m.Observe(student, []features.Answer{{Question: &question, Correct: correct}})
+		m.Observe(student, []features.Answer{{Question: &question, Correct: true}})
 	}
 	return student
 }
@@ -122,7 +122,7 @@ func forgettingChart(m *model.Model, items, skills []subject) *chart {
 	c := &chart{
 		Title: "Forgetting, as the model sees it",
 		Caption: fmt.Sprintf("An imagined newcomer gets %d questions on a skill right, then leaves it alone. A falling line is "+
-			"forgetting; a rising one means that those who came back after such a break did well. These are the most practised skills.", rehearsals),
+			"forgetting. These are the most practised skills.", rehearsals),
 		X: axis{Label: "time since the last practice", Min: math.Log(5 * minute), Max: math.Log(90 * day), Ticks: []tick{
 			{math.Log(10 * minute), "10 min"}, {math.Log(hour), "hour"}, {math.Log(day), "day"}, {math.Log(7 * day), "week"}, {math.Log(30 * day), "month"},
 		}},
@@ -131,12 +131,12 @@ func forgettingChart(m *model.Model, items, skills []subject) *chart {
 	items = mostTrained(items, len(items))
 	for i, skill := range mostTrained(skills, palette) {
 		item := items[slices.IndexFunc(items, func(s subject) bool { return slices.Contains(e.SkillsOf(s.id), skill.id) })]
-		student := rehearse(m, item.id, true)
+		student := rehearse(m, item.id)
 		curve := series{Name: skill.Name, Style: nthStyle(i), Line: true}
 		const steps = 80
 		for step := range steps + 1 {
 			logDelay := c.X.Min + (c.X.Max-c.X.Min)*float64(step)/steps
-			curve.add(logDelay, float64(m.MasteryOf(student, model.UnknownUser, math.Exp(logDelay), skill.id)))
+			curve.add(logDelay, float64(m.MasteryOf(student, math.Exp(logDelay), skill.id)))
 			varies = varies || math.Abs(curve.Points[step].Y-curve.Points[0].Y) > 1e-4
 		}
 		c.Series = append(c.Series, curve)
