@@ -39,6 +39,7 @@ type Request struct {
 
 	// Precision ends a test once the interval of the ability reaches no further than this either way, such as 0.1.
 	// CutScore ends it once the interval lies above or below that ability. Zero leaves a rule out. See [Student.Assess].
+	// CutScore implies Unseen.
 	Precision, CutScore float64
 	// Confidence is that of the interval. Zero stands for 0.95.
 	Confidence float64
@@ -52,7 +53,8 @@ type Request struct {
 // Choice is an item that a policy puts forward.
 type Choice struct {
 	Item string
-	// P is the probability of a correct answer.
+	// P is the probability of a correct answer. Where the model's predictions ignore outcomes, it is corrected by
+	// the student's mastery, and so differs from [Student.Predict].
 	P float64
 	// Reason is for people. Its wording may change.
 	Reason string

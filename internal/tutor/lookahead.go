@@ -44,26 +44,35 @@ func rankByLookingAhead(r *round) func(int) string {
 	}
 }
 
+// expectedGain is that of mastery. It is 0 if the model expects its own chance on the item to stay as it is, since
+// mastery would then only be catching up with what the model knows.
 func (r *round) expectedGain(candidate int) float64 {
 	question, p := &r.questions[candidate], float64(r.p[candidate])
-	after := func(correct bool) float64 {
+	after := func(correct bool) (mastery, chance float64) {
 		r.imagined.CopyFrom(&r.student.Knowledge)
 		r.model.Observe(&r.imagined, []features.Answer{{Question: question, Correct: correct}})
-		return r.masteryAtHorizon(&r.imagined, question)
+		return r.atHorizon(&r.imagined, question)
 	}
-	return p*after(true) + (1-p)*after(false) - r.masteryAtHorizon(&r.student.Knowledge, question)
+	mastery, chance := r.atHorizon(&r.student.Knowledge, question)
+	masteryIfRight, chanceIfRight := after(true)
+	masteryIfWrong, chanceIfWrong := after(false)
+	if math.Abs(p*chanceIfRight+(1-p)*chanceIfWrong-chance) < leastGain {
+		return 0
+	}
+	return p*masteryIfRight + (1-p)*masteryIfWrong - mastery
 }
 
-// masteryAtHorizon averages the mastery of a question's skills. An item without known skills stands for itself.
-func (r *round) masteryAtHorizon(s *learn.Student, q *features.Question) (sum float64) {
+// atHorizon returns the mean mastery of a question's skills, and its chance. An item without known skills stands for itself.
+func (r *round) atHorizon(s *learn.Student, q *features.Question) (mastery, chance float64) {
+	later, p := []features.Question{*q}, []float32{0}
+	later[0].Time += horizon
+	r.model.Chances(s, later, p)
+	chance = float64(p[0])
 	if len(q.Skills) == 0 || q.Skills[0] < 0 {
-		later, p := []features.Question{*q}, []float32{0}
-		later[0].Time += horizon
-		r.model.Chances(s, later, p)
-		return float64(p[0])
+		return chance, chance
 	}
 	for _, skill := range q.Skills {
-		sum += float64(r.model.MasteryOf(s, q.Time+horizon, skill))
+		mastery += float64(r.model.MasteryOf(s, later[0].Time, skill))
 	}
-	return sum / float64(len(q.Skills))
+	return mastery / float64(len(q.Skills)), chance
 }

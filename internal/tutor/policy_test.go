@@ -232,7 +232,7 @@ func TestRottingLeavesAnItemWhoseRewardHasDecayed(t *testing.T) {
 }
 
 func TestLookaheadWeighsBothAnswers(t *testing.T) {
-	// A win adds 10 points to an item of skill A and 4 to one of C. A failure takes 2 from either.
+	// A win adds 10 points to an item of skill A and 4 to one of C. A failure takes 2 from any.
 	l := newLesson(t, formula(func(s *learn.Student, q *features.Question) float64 {
 		p := 0.6
 		for _, skill := range q.Skills {
@@ -241,11 +241,12 @@ func TestLookaheadWeighsBothAnswers(t *testing.T) {
 		}
 		return p
 	}))
+	l.model.Encoder.Tracker.Baseline.Skills = []float32{0, 1.5, 0.2} // mastery of B has the most to lose
 	l.Offer([]string{"b", "c", "a", "e"})
 	if order := l.order("lookahead", Request{}); order != "aceb" {
 		t.Errorf("the order is %s", order)
 	}
-	checkNear(t, "the gain of a", l.round.scores[2], 0.6*0.1-0.4*0.02, 1e-6)
+	checkNear(t, "the gain of a", l.round.scores[2], 0.6/(1+math.Exp(-0.25))+0.4/(1+math.Exp(0.25))-0.5, 1e-6)
 }
 
 func TestScheduleFindsTheMomentAndCoversTheMostSkills(t *testing.T) {

@@ -1,6 +1,6 @@
 // Package tutor follows students with a model: it replays their answers, predicts, measures mastery, chooses what to
 // ask, assesses and schedules. The commands, the Go API, the server, the simulator and the report all call it.
-// It asks a model for nothing but predictions, so every policy works with every model.
+// It asks a model for nothing but predictions and mastery, so every policy works with every model.
 package tutor
 
 import (

@@ -33,24 +33,16 @@ func withParameters(t features.Tracker, w []float64) *features.Tracker {
 	return &t
 }
 
-const (
-	// trackerRows is about the size of the sample of students from which a fit takes its answers.
-	trackerRows = 20_000
-	// trackerNudge is the step of the finite differences that give the tracker's slopes.
-	trackerNudge = 1e-5
-)
+// trackerNudge is the step of the finite differences that give the tracker's slopes.
+const trackerNudge = 1e-5
 
-// effort bounds a fit's answers and steps.
-type effort struct {
-	answers, steps int
-	// spread takes as many answers from each part of the sample, so that a few long histories do not fill it.
-	spread bool
-}
+// effort bounds a fit: the rows of its sample of students, and its steps.
+type effort struct{ rows, steps int }
 
 var (
-	thorough = effort{answers: 2 * trackerRows, steps: 8}
+	thorough = effort{rows: 20_000, steps: 8}
 	// brief is for features without Easiness, on which a whole run may take a fraction of a second.
-	brief = effort{answers: 4000, steps: 3, spread: true}
+	brief = effort{rows: 4000, steps: 3}
 )
 
 // trackedAnswer is an answer of the sample. Its student's levels and its skills' are places in a table of Level.
@@ -61,26 +53,17 @@ type trackedAnswer struct {
 	correct        bool
 }
 
-// trackedAnswers returns a sample of answers, and the number of levels that they refer to.
-func (f *fitter) trackedAnswers(most effort) (answers []trackedAnswer, levels int) {
+// trackedAnswers returns a sample of about that many answers, and the number of levels that they refer to.
+func (f *fitter) trackedAnswers(rows int) (answers []trackedAnswer, levels int) {
 	var student features.Student
 	var shared int
 	places := map[features.ID]int{}
-	sample := f.training.Sample(trackerRows)
-	ofView := most.answers
-	if most.spread {
-		ofView /= max(len(sample), 1)
-	}
-	for _, view := range sample {
-		first := len(answers)
+	for _, view := range f.training.Sample(rows) {
 		for group := range f.rows.Groups(view) {
 			if group.First {
 				student.Reset()
 				clear(places)
 				shared, levels = levels, levels+1
-			}
-			if len(answers)-first >= ofView {
-				break
 			}
 			for _, a := range group.Observed {
 				answer := trackedAnswer{shared: shared, correct: a.Correct}
@@ -92,7 +75,7 @@ func (f *fitter) trackedAnswers(most effort) (answers []trackedAnswer, levels in
 					answer.skills = append(answer.skills, places[skill])
 				}
 				answers = append(answers, answer)
-				if len(answers) == most.answers {
+				if len(answers) == 2*rows {
 					return answers, levels
 				}
 				student.AdvanceClock(a.Time)
@@ -110,7 +93,7 @@ func (f *fitter) fitTracker() {
 		most = brief
 		f.Tracker.Timed, f.Tracker.Baseline = f.log.Time != nil, f.fitBaseline()
 	}
-	answers, levels := f.trackedAnswers(most)
+	answers, levels := f.trackedAnswers(most.rows)
 	priors := trackerPriors()
 	// logits[i] is from the parameters with the i-th nudged, and the last from them as they are.
 	logits, slopes := make([][]float64, len(priors)+1), make([]float64, len(priors))
