@@ -24,9 +24,8 @@ func scheduleCommand() *cobra.Command {
 		Long: "Schedule prints user,skill,recall,due,days,item for each skill that a student has practised: the recall now,\n" +
 			"the moment at which it falls to the threshold and the days until then (blank if over a year), and for a skill\n" +
 			"that is due, the item to give. Items are chosen to cover the most due skills. A model of flashcards has a row for each\n" +
-			"card instead. It needs a model of time, such as the default one, fsrs or das3h.",
-		Example: `  train --data answers.csv --model das3h --out runs/das3h
-  mastery schedule runs/das3h --history answers.csv --threshold 0.7 --at now`,
+			"card instead. It needs a model that was trained on a log with times.",
+		Example: `  mastery schedule runs/first --history answers.csv --threshold 0.7 --at now`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := refuseZero(cmd.Flags(), "threshold"); err != nil {

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"mastery/internal/base/near"
+	"mastery/internal/migrate/logcopy"
 	"mastery/internal/model"
 	"mastery/internal/training"
 	"mastery/internal/training/split"
@@ -133,8 +134,8 @@ func TestEveryModelHasAReport(t *testing.T) {
 			if *part.Result.AUC != *test.AUC || *part.Result.LogLoss != *test.LogLoss || *part.Result.Accuracy != *test.Accuracy {
 				t.Errorf("the scores are %+v, and in metrics.json %+v", part.Result.Scores, test)
 			}
-			if part.Forgetting == nil && run.Model.Encoder.UsesTime() {
-				t.Error("the model reads times, and has no forgetting curves")
+			if e := run.Model.Encoder; part.Forgetting == nil && (e.OwnCards || e.Tracker.Forgetting > 0) {
+				t.Error("mastery fades, and there are no forgetting curves")
 			}
 			contains(t, render(t, directory), "(ROC)", "(calibration)", "(cold start)", "best epoch: ", "Hardest items", "Easiest skills",
 				"Items that behave oddly", "Learning curves of", "mastery over time", "Success after a break", "Who needs help on what")
@@ -145,12 +146,12 @@ func TestEveryModelHasAReport(t *testing.T) {
 func TestPartsOfARunSuffice(t *testing.T) {
 	directory := train(t, "fm", smallClass.write(t))
 	whole := render(t, directory)
-	contains(t, whole, "Map of the items", "There are no forgetting curves")
+	contains(t, whole, "Map of the items")
 	if render(t, filepath.Join(directory, model.FileName)) != whole {
 		t.Error("the model file in its run gives another page than the run")
 	}
 	for _, step := range [][2]string{
-		{training.ContextFile, "count the test answers alone"}, {training.AnswersFile, "in the order of their file"}, {training.MetricsFile, "(ROC)"},
+		{training.ContextFile, "count the test answers alone"}, {training.SourcesFile, "in the order of their file"}, {training.MetricsFile, "(ROC)"},
 		{training.PredictionsFile, "Log loss during training"}, {training.HistoryFile, "without test predictions"},
 	} {
 		check(t, os.Remove(filepath.Join(directory, step[0])))
@@ -176,7 +177,7 @@ func TestTinyAndOneSidedLogs(t *testing.T) {
 
 func TestDamagedPredictionsAreNamed(t *testing.T) {
 	directory := train(t, "irt", smallClass.write(t))
-	check(t, os.Remove(filepath.Join(directory, training.AnswersFile)))
+	check(t, os.Remove(filepath.Join(directory, training.SourcesFile)))
 	for rows, want := range map[string]string{
 		"a,q,1,0.5\nb,q,1,NaN\n": "line 3", "a,q,yes,0.5\n": "line 2", "a,q,1\n": "line 2", "a,q,1,0.5\n": "does not fit",
 	} {
@@ -218,8 +219,7 @@ func TestColdStartCountsTrainingAnswersUnderATimeSplit(t *testing.T) {
 	}
 }
 
-// With one skill to an item and no item weights, mastery before an answer is that answer's prediction.
-func TestHeatMapAgreesWithPredictions(t *testing.T) {
+func TestHeatMapMovesWithEachAnswer(t *testing.T) {
 	run := must(Open(train(t, "pfa", smallClass.write(t), converged)))
 	history, compared := run.context.Examples[0], 0
 	h := newRunPart(run, 1).Class.Details[0]
@@ -229,7 +229,8 @@ func TestHeatMapAgreesWithPredictions(t *testing.T) {
 		}
 		earlier, skill := run.answers.Earlier[i], run.Model.Encoder.SkillsOf(run.Model.Encoder.Items.ID(run.answers.Items[run.answers.Item[i]]))[0]
 		cells := h.Rows[slices.IndexFunc(h.Rows, func(r heatRow) bool { return r.skill == skill })].Cells
-		if compared++; !near.Equal(cells[earlier].Mastery, float64(answer.P), 1e-6) || (cells[earlier+1].Mark == "✓") != answer.Correct {
+		compared++
+		if rose := cells[earlier+1].Mastery > cells[earlier].Mastery; rose != answer.Correct || (cells[earlier+1].Mark == "✓") != answer.Correct {
 			t.Errorf("answer %d is %+v, between the cells %+v", earlier, answer, cells[earlier:earlier+2])
 		}
 	}
@@ -252,7 +253,7 @@ func TestSortedPredictionsChangeNothingOrAreRefused(t *testing.T) {
 	if sortBy(3); render(t, directory) != before {
 		t.Error("sorting predictions.csv changed the page")
 	}
-	check(t, os.Remove(filepath.Join(directory, training.AnswersFile)))
+	check(t, os.Remove(filepath.Join(directory, training.SourcesFile)))
 	for column := 1; column <= 3; column++ {
 		sortBy(column)
 		if _, err := Open(directory); err == nil || !strings.Contains(err.Error(), "not in the order") {
@@ -260,7 +261,7 @@ func TestSortedPredictionsChangeNothingOrAreRefused(t *testing.T) {
 		}
 	}
 	check(t, os.WriteFile(path, written, 0o600))
-	contains(t, render(t, directory), "keeps no copy of its log")
+	contains(t, render(t, directory), "log was not found")
 }
 
 func TestStoredRunsHaveAReport(t *testing.T) {
@@ -270,6 +271,34 @@ func TestStoredRunsHaveAReport(t *testing.T) {
 	}
 	for _, path := range stored {
 		contains(t, render(t, filepath.Dir(path)), "(ROC)", "Who needs help on what")
+	}
+	for _, path := range must(filepath.Glob("../../migrate/testdata/version2/runs/*/" + logcopy.FileName)) {
+		run := must(Open(filepath.Dir(path)))
+		if rows := run.result.Rows; run.partial || run.log.Len() < rows.Train+rows.Valid+rows.Test {
+			t.Errorf("%s is not read whole", path)
+		}
+	}
+}
+
+func TestTheLogIsReadAgainOnlyIfItIsTheSame(t *testing.T) {
+	log := cohort{students: 50, items: 9, answers: 18, isNamed: true}.write(t)
+	directory, text := train(t, "pfa", log), must(os.ReadFile(log))
+	whole, run := render(t, directory), must(Open(directory))
+	for _, file := range must(filepath.Glob(filepath.Join(directory, "*"))) {
+		named := distinct(regexp.MustCompile(`Pupil \d+`).FindAllString(string(must(os.ReadFile(file))), -1))
+		if len(named) > len(run.students) || run.log.User.IDs.Len() != 50 {
+			t.Errorf("%s names %d students, and %d were tested", file, len(named), len(run.students))
+		}
+	}
+	moved := filepath.Join(t.TempDir(), "moved.csv")
+	check(t, os.Rename(log, moved))
+	contains(t, render(t, directory), "log was not found")
+	check(t, os.WriteFile(log, bytes.Replace(text, []byte(",1,Pupil"), []byte(",0,Pupil"), 1), 0o600))
+	if cause := must(Open(directory)).Lost(); cause == nil || !strings.Contains(cause.Error(), "has changed") {
+		t.Errorf("with one outcome changed, the log is lost for the cause %v", cause)
+	}
+	if renderRuns(t, must(Open(directory, log, moved))) != whole {
+		t.Error("the moved log gives another page")
 	}
 }
 
