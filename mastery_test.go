@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"maps"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"

@@ -17,7 +17,7 @@ import (
 	"mastery/internal/tutor"
 )
 
-// school is a directory with a log, and the runs timed and timeless.
+// school is a directory with a log, and the runs timed and timeless, and undated, whose log has no times.
 type school struct {
 	*testing.T
 	directory string
@@ -72,6 +72,12 @@ func TestTeaching(t *testing.T) {
 	s.file("log.csv", s.output("sample --rows 8000"))
 	s.train("das3h", "log.csv", "timed")
 	s.train("pfa", "log.csv", "timeless")
+	undated := "user,item,correct\n"
+	for row := range 400 {
+		undated += fmt.Sprintf("%d,%d,%d\n", row/13, row%17, row*row%7%2)
+	}
+	s.file("undated.csv", undated)
+	s.train("pfa", "undated.csv", "undated")
 	s.file("history.csv", "user,item,correct,timestamp\n+ada,1,1,2024-05-01\nbob,2,0,2024-05-01\n+ada,1,1,2024-05-03\ncy,3,,2024-05-01\n")
 	s.file("empty.csv", "user,item,correct\n")
 	s.file("untimed.csv", "user,item,correct\nada,1,1\n")
@@ -228,7 +234,7 @@ func checkTeachingRefusals(s school) {
 		{"simulate --kind lazy", 2, "all-or-none"},
 		{"simulate --minutes 5 --length 5", 2, "one or the other"},
 		{"simulate --precision 0.1", 2, "--replay"},
-		{"schedule @timeless --history @history.csv", 1, "das3h"},
+		{"schedule @undated --history @history.csv", 1, "a log that has times"},
 		{"schedule @timed --history @untimed.csv", 1, "has no times"},
 		{"schedule @timed --history @history.csv --threshold NaN", 2, "the threshold is NaN"},
 		{"simulate --students 1", 2, "--students"},

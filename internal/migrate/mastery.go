@@ -55,12 +55,12 @@ func baselineOf(e *features.Encoder, chances []float32) *features.Baseline {
 type recalled struct {
 	tally   *features.Tally
 	correct bool
-	// place is how far through the skill's answers it came, from 0 to 1.
-	place float64
+	// time is NaN where it was not saved. place is how far through the skill's answers it came, from 0 to 1.
+	time, place float64
 }
 
 // Levels gives levels to a student who was saved by a model without a tracker, and reports whether they lacked them.
-// It has the tracker learn each skill's answers again, with the skills taking turns. For a skill, wrong returns a bit
+// It has the tracker learn each skill's answers again, by their times or else in turns. For a skill, wrong returns a bit
 // for each of its last 64 answers, the latest lowest.
 func Levels(e *features.Encoder, s *features.Student, wrong func(skill features.ID) uint64) bool {
 	if e.Tracker == nil || s.Total.Level.Answers > 0 || s.Total.Attempts == 0 {
@@ -71,18 +71,17 @@ func Levels(e *features.Encoder, s *features.Student, wrong func(skill features.
 		tally := &s.Skills.List[i]
 		answers = appendRecalled(answers, tally, wrong(tally.ID))
 	}
-	slices.SortStableFunc(answers, func(a, b recalled) int { return cmp.Compare(a.place, b.place) })
+	slices.SortStableFunc(answers, func(a, b recalled) int {
+		return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.place, b.place))
+	})
 	for _, answer := range answers {
 		easiness := float64(e.TypicalEasiness(answer.tally.ID))
-		e.Tracker.Learn(&s.Total.Level, []*features.Level{&answer.tally.Level}, easiness, answer.correct, math.NaN())
+		e.Tracker.Learn(&s.Total.Level, []*features.Level{&answer.tally.Level}, easiness, answer.correct, answer.time)
 	}
 	s.Total.Level.Answers = s.Total.Attempts
 	for i := range s.Skills.List {
 		tally := &s.Skills.List[i]
-		tally.Level.Time = s.LastTime
-		if len(tally.Events) > 0 {
-			tally.Level.Time = tally.Events[len(tally.Events)-1].Time
-		}
+		tally.Level.Time = cmp.Or(tally.Level.Time, tally.Trace.Time, s.LastTime)
 	}
 	return true
 }
@@ -97,7 +96,11 @@ func appendRecalled(answers []recalled, tally *features.Tally, wrong uint64) []r
 		if i < earlier {
 			correct = (i+1)*earlierWins/earlier > i*earlierWins/earlier
 		}
-		answers = append(answers, recalled{tally, correct, (float64(i) + 0.5) / float64(attempts)})
+		time := math.NaN()
+		if len(tally.Events) == attempts {
+			time = tally.Events[i].Time
+		}
+		answers = append(answers, recalled{tally, correct, time, (float64(i) + 0.5) / float64(attempts)})
 	}
 	return answers
 }

@@ -172,11 +172,19 @@ func (x *Examiner) Assess(s *Student, request Request) Assessment {
 	}
 	risk := 1 - stop.confidence()
 	a.Ability, a.Low, a.High = floats.Dot(weights, x.abilities), x.quantile(weights, risk/2), x.quantile(weights, 1-risk/2)
-	if stop.CutScore != 0 {
-		a.Low = min(a.Low, x.ruledOut(evidence, x.abilities, risk, 0))
-		a.High = max(a.High, x.ruledOut(reversed(evidence), reversed(x.abilities), risk, 1))
+	if stop.CutScore == 0 {
+		return stop.judge(a)
 	}
-	return stop.judge(a)
+	wide := a
+	wide.Low = min(a.Low, x.ruledOut(evidence, x.abilities, risk, 0))
+	wide.High = max(a.High, x.ruledOut(reversed(evidence), reversed(x.abilities), risk, 1))
+	wide = stop.judge(wide)
+	// Precision is judged on the ordinary interval, since a look at its width favours no ability.
+	stop.CutScore = 0
+	if a = stop.judge(a); a.Verdict == Measured && wide.Verdict != Pass && wide.Verdict != Fail {
+		return a
+	}
+	return wide
 }
 
 // ruledOut returns the ability up to which the answers rule out the levels from the grid's start, or none if they do not.

@@ -14,7 +14,6 @@ import (
 	"strings"
 	"testing"
 
-	"mastery/internal/base/near"
 	"mastery/internal/migrate/logcopy"
 	"mastery/internal/model"
 	"mastery/internal/training"
