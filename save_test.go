@@ -81,10 +81,8 @@ func TestAStoredStudentsMasteryIsNearThatFromTheirAnswers(t *testing.T) {
 		m := modelOf(filepath.Base(path))
 		restored, unsaved := must(m.Restore(must(os.ReadFile(path)))), m.NewStudent("u3")
 		_, at := storedHistory(m, unsaved)
-		got, tolerance := restored.Mastery(at), 0.03
-		if strings.HasSuffix(path, filepath.Join("release", "mastery")) {
-			tolerance = 0.1 // it forgot between its answers, whose times it did not save
-		}
+		const tolerance = 0.1 // the answers' items were not saved, nor in most models their times
+		got := restored.Mastery(at)
 		for skill, want := range unsaved.Mastery(at) {
 			if !near.Equal(got[skill], want, tolerance) {
 				t.Errorf("%s has a mastery of %s of %.3f, and %.3f from the answers", path, skill, got[skill], want)

@@ -11,7 +11,8 @@ import (
 )
 
 // Tracked returns an encoder that has a tracker, unless it is for a model of cards. Before version 3 only the default
-// model had one. Any other gets the default parameters, and takes its easiness from itemChances: the model's p for a
+// model had one, and a fit that a final one will replace may have none. Such an encoder gets
+// the default parameters, and takes its easiness from itemChances: the model's p for a
 // new student on each trained item, which is not asked for until mastery is.
 func Tracked(e *features.Encoder, itemChances func() []float32) *features.Encoder {
 	if e.OwnCards || e.Tracker != nil && (e.Easiness != nil || e.Tracker.Baseline != nil || e.Tracker.FindBaseline != nil) {

@@ -92,9 +92,13 @@ func (r *run) encoderFor(ctx context.Context, training *timeline.View) (*feature
 	if r.Init != nil {
 		config.NewStudents = !r.Init.Encoder.Has(features.User)
 	}
+	config = r.Kind.FeatureConfig(r.Settings, config)
+	if r.Init == nil && !r.Kind.Selects && !r.Refitting && r.fitsTwice() {
+		config.Tracker = false // a quick model's final fit follows at once, and only that one's is kept
+	}
 	var notes []string
 	encoder, err := UnlessStopped(ctx, func() (encoder *features.Encoder, err error) {
-		encoder, notes, err = fitting.Fit(r.Kind.FeatureConfig(r.Settings, config), training, r.QMatrix)
+		encoder, notes, err = fitting.Fit(config, training, r.QMatrix)
 		return encoder, err
 	})
 	if err != nil {
