@@ -23,7 +23,8 @@ func (m *Model) MasteryOf(s *learn.Student, time float64, skill features.ID) flo
 	items, sum := m.cardsOf(skill), 0.0
 	for _, item := range items {
 		// On the day of a review recall is 1 whatever its outcome, so the next day's stands for it.
-		card, moment := s.Items.Of(item).Card, m.Encoder.Now(&s.Student, time)
+		card := m.Encoder.LocalCard(s.Items.Of(item))
+		moment := m.Encoder.Days.Local(m.Encoder.Now(&s.Student, time))
 		if memory.DaysBetween(card.Time, moment) == 0 {
 			moment = card.Time + memory.Day
 		}
