@@ -26,7 +26,7 @@ func scheduleCommand() *cobra.Command {
 			"that is due, the item to give. Items are chosen to cover the most due skills. A model of flashcards has a row for each\n" +
 			"card instead. It needs a model that was trained on a log with times.",
 		Example: `  mastery schedule runs/first --history answers.csv --threshold 0.7 --at now`,
-		Args: cobra.ExactArgs(1),
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := refuseZero(cmd.Flags(), "threshold"); err != nil {
 				return cli.Usage(err)
