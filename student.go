@@ -39,8 +39,8 @@ func (s *Student) ObserveWith(facts []Facts, answers ...Answer) {
 // that one was dated in the future.
 func (s *Student) Misdated() int { return s.student.Misdated() }
 
-// Mastery returns, for each skill, the chance of success on a typical item of it. In the default model a correct answer
-// raises it, a wrong one lowers it, and idle time never raises it. In the others it is the mean over up to eight items.
+// Mastery returns, for each skill, the chance of success on a typical item of it. A correct answer raises it, a wrong
+// one lowers it, and idle time never raises it. In the model fsrs it is the mean recall of the skill's cards.
 // A zero time stands for that of the student's last answer.
 func (s *Student) Mastery(at time.Time) map[string]float64 {
 	values := s.student.Mastery(at)

@@ -158,7 +158,7 @@ func TestAReplayStopsAtTheCutScore(t *testing.T) {
 	plan := planFor(0, 18, "information")
 	plan.Stop.CutScore = 0.5
 	e := must(must(NewReplay(must(data.Read(path, data.Options{})), plan)).CrossValidated(t.Context(), Trainer{DefaultModel, 1}, nil)).Endings[0]
-	if e.Questions.Mean > 13 || e.Stopped.Mean < 0.6 || e.Stopped.Mean > 0.9 || e.Agreed.Mean < 0.93 || e.Covered.Mean < 0.9 {
+	if e.Questions.Mean > 13 || e.Stopped.Mean < 0.4 || e.Stopped.Mean > 0.7 || e.Agreed.Mean < 0.98 || e.Covered.Mean < 0.95 {
 		t.Errorf("after %v questions %v stop, %v agree and %v are covered", e.Questions, e.Stopped, e.Agreed, e.Covered)
 	}
 }

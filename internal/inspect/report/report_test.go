@@ -14,7 +14,6 @@ import (
 	"strings"
 	"testing"
 
-	"mastery/internal/base/near"
 	"mastery/internal/migrate/logcopy"
 	"mastery/internal/model"
 	"mastery/internal/training"
@@ -134,8 +133,8 @@ func TestEveryModelHasAReport(t *testing.T) {
 			if *part.Result.AUC != *test.AUC || *part.Result.LogLoss != *test.LogLoss || *part.Result.Accuracy != *test.Accuracy {
 				t.Errorf("the scores are %+v, and in metrics.json %+v", part.Result.Scores, test)
 			}
-			if part.Forgetting == nil && run.Model.Encoder.UsesTime() {
-				t.Error("the model reads times, and has no forgetting curves")
+			if e := run.Model.Encoder; part.Forgetting == nil && (e.OwnCards || e.Tracker.Forgetting > 0) {
+				t.Error("mastery fades, and there are no forgetting curves")
 			}
 			contains(t, render(t, directory), "(ROC)", "(calibration)", "(cold start)", "best epoch: ", "Hardest items", "Easiest skills",
 				"Items that behave oddly", "Learning curves of", "mastery over time", "Success after a break", "Who needs help on what")
@@ -146,7 +145,7 @@ func TestEveryModelHasAReport(t *testing.T) {
 func TestPartsOfARunSuffice(t *testing.T) {
 	directory := train(t, "fm", smallClass.write(t))
 	whole := render(t, directory)
-	contains(t, whole, "Map of the items", "There are no forgetting curves")
+	contains(t, whole, "Map of the items")
 	if render(t, filepath.Join(directory, model.FileName)) != whole {
 		t.Error("the model file in its run gives another page than the run")
 	}
@@ -219,8 +218,7 @@ func TestColdStartCountsTrainingAnswersUnderATimeSplit(t *testing.T) {
 	}
 }
 
-// With one skill to an item and no item weights, mastery before an answer is that answer's prediction.
-func TestHeatMapAgreesWithPredictions(t *testing.T) {
+func TestHeatMapMovesWithEachAnswer(t *testing.T) {
 	run := must(Open(train(t, "pfa", smallClass.write(t), converged)))
 	history, compared := run.context.Examples[0], 0
 	h := newRunPart(run, 1).Class.Details[0]
@@ -230,7 +228,8 @@ func TestHeatMapAgreesWithPredictions(t *testing.T) {
 		}
 		earlier, skill := run.answers.Earlier[i], run.Model.Encoder.SkillsOf(run.Model.Encoder.Items.ID(run.answers.Items[run.answers.Item[i]]))[0]
 		cells := h.Rows[slices.IndexFunc(h.Rows, func(r heatRow) bool { return r.skill == skill })].Cells
-		if compared++; !near.Equal(cells[earlier].Mastery, float64(answer.P), 1e-6) || (cells[earlier+1].Mark == "✓") != answer.Correct {
+		compared++
+		if rose := cells[earlier+1].Mastery > cells[earlier].Mastery; rose != answer.Correct || (cells[earlier+1].Mark == "✓") != answer.Correct {
 			t.Errorf("answer %d is %+v, between the cells %+v", earlier, answer, cells[earlier:earlier+2])
 		}
 	}
