@@ -67,6 +67,7 @@ func Concat(logs ...*Log) (*Log, error) {
 		all.Continuous = append(all.Continuous, concatNumbers(logs, rows, func(l *Log) *NumberColumn { return l.Continuous[i] }))
 	}
 	all.Facts = concatFacts(logs, rows)
+	all.Quizzes, all.Marks = concatQuizzes(logs)
 	return all, nil
 }
 

@@ -65,6 +65,10 @@ type Log struct {
 	// Facts are known only after each answer, and tell a model of earlier answers alone.
 	Facts Facts
 
+	// Quizzes are optional, and Marks then places each row in one.
+	Quizzes []Quiz
+	Marks   []Mark
+
 	// Names are those that the file gives beside its ids.
 	Names Names
 

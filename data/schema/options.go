@@ -46,6 +46,9 @@ type Options struct {
 	// TimeUnit is that of times given as numbers: "days", "s", "ms", "us" or "ns".
 	TimeUnit string `json:"time_unit,omitempty"`
 
+	// Quiz goes before the numbers of a quiz's questions, and so makes one quiz of all the files. It may be NoQuiz or
+	// QuizByFile. By default each quiz is known by its first attempt.
+	Quiz string `json:"quiz,omitempty"`
 	// KC names the skill model of a DataShop export.
 	KC string `json:"kc,omitempty"`
 	// Questions is the path of EdNet's or Riiid's questions.csv, if it is not beside the log.
@@ -59,6 +62,8 @@ type Options struct {
 	OutcomeOptional bool `json:"-"`
 	// Folds reads the column "fold" of any table into Log.Fold. Otherwise only pyKT's is read.
 	Folds bool `json:"-"`
+	// Quizzes fills Log.Quizzes with a quiz for each file, whatever its format. Otherwise only exports of quizzes do.
+	Quizzes bool `json:"-"`
 	// Stored, if set, are the options of an earlier log that these were copied from. No warning says that
 	// one of those has no effect.
 	Stored *Options `json:"-"`

@@ -22,7 +22,7 @@ func (l *Log) Select(rows []int32) *Log {
 	part.Time, part.Rank, part.Joined = pick(l.Time, rows), pick(l.Rank, rows), pick(l.Joined, rows)
 	part.Unscored, part.Undated = pick(l.Unscored, rows), pick(l.Undated, rows)
 	part.Discounted, part.Copy = pick(l.Discounted, rows), pick(l.Copy, rows)
-	part.Offsets = pick(l.Offsets, rows)
+	part.Offsets, part.Marks = pick(l.Offsets, rows), pick(l.Marks, rows)
 	part.Discrete, part.Continuous = nil, nil
 	for _, side := range l.Discrete {
 		part.Discrete = append(part.Discrete, sets(side))

@@ -19,6 +19,7 @@ const Unrecorded = "unrecorded"
 // metrics.json alone, and version 2 the rows that they were chosen on. A file that has left its run does without.
 func Model(path string) checkpoint.Upgrade {
 	return func(description map[string]any) {
+		upgradeReading(description)
 		var result struct {
 			BestEpoch int `json:"best_epoch"`
 			Rows      struct{ Train, Valid int }
@@ -34,6 +35,13 @@ func Model(path string) checkpoint.Upgrade {
 		if result.Rows.Valid > 0 && result.Init == nil {
 			description["chosen_on"] = result.Rows.Train + result.Rows.Valid
 		}
+	}
+}
+
+// upgradeReading records that, before version 3, a quiz was known by the name of its file, and only among several.
+func upgradeReading(description map[string]any) {
+	if reading, ok := description["reading"].(map[string]any); ok {
+		reading["quiz"] = "file"
 	}
 }
 

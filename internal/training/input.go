@@ -43,6 +43,8 @@ func join(logs Logs) (j *Joined, err error) {
 	if logs.Data == nil {
 		return nil, errors.New("there is no log to train on")
 	}
+	questions := logs.Data.QuestionIDs()
+	logs.QMatrix, logs.ItemTable = logs.QMatrix.Renamed(questions), logs.ItemTable.Renamed(questions)
 	j = &Joined{QMatrix: logs.QMatrix, Init: logs.Init, fingerprints: map[string]string{}, sources: map[string]source{}}
 	var given []*schema.Log
 	for _, part := range []struct {

@@ -30,6 +30,7 @@ func (b *Builder) Finish() (*schema.Log, error) {
 	// Later files are read with what this reading has found out, and without the options that belong to it alone.
 	o := b.Options
 	o.OutcomeOptional, o.Folds, o.MaxBytes, o.Progress, o.Stored = false, false, 0, nil, nil
+	o.Quizzes = false
 	o.SkillSeparator = cmp.Or(o.SkillSeparator, b.foundSeparator)
 	b.Log.Settled = o
 	log := b.Log // a copy lets the builder's tables go
@@ -105,6 +106,7 @@ func (b *Builder) finishColumns() error {
 		}
 		log.Discrete = append(log.Discrete, column)
 	}
+	b.nameQuizzes()
 	log.Names.Students = b.studentNames.finish(&log.User.IDs, ids.WholeCell)
 	log.Names.Items = b.itemNames.finish(&log.Item.IDs, ids.WholeCell)
 	if log.Skills != nil {

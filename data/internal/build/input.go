@@ -129,6 +129,9 @@ func (b *Builder) ReadFile(in *Input, format Format) error {
 	if err := format.Read(b, in); err != nil {
 		return err
 	}
+	if b.Options.Quizzes {
+		b.markAsQuiz(in.Name)
+	}
 	return b.checkAlike(in.Name)
 }
 

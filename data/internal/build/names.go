@@ -73,6 +73,32 @@ func notingNames(columns []nameColumn, visit func(cells [][]byte) error) func(ce
 	}
 }
 
+// NameStudent records the name that some columns of a row give a student, and returns it.
+func (b *Builder) NameStudent(id []byte, cells [][]byte, columns []int) string {
+	name := string(JoinCells(nil, cells, " ", columns...))
+	b.studentNames.note(string(id), name)
+	return name
+}
+
+// NameColumns returns the columns that together hold a student's name, if the header has the usual words for them.
+func NameColumns(h *header.Header) []int {
+	first, last := h.First("firstname givenname"), h.First("lastname surname familyname")
+	if first != header.Absent && last != header.Absent {
+		return []int{first, last}
+	}
+	return h.FirstFilled("studentname learnername fullname name yourname")
+}
+
+// note gives an id a name, in place of any earlier one.
+func (b *nameBuilder) note(id, name string) {
+	if b.byCell == nil {
+		b.byCell, b.disputed = map[string]string{}, map[string]bool{}
+	}
+	if name != "" && len(name) <= longestName {
+		b.byCell[id] = name
+	}
+}
+
 func (b *nameBuilder) add(cell, name []byte) {
 	switch known, ok := b.byCell[string(cell)]; {
 	case known == string(name) || parse.IsMissing(name) || len(name) > longestName:

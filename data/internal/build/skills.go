@@ -120,6 +120,7 @@ func (b *Builder) Keep(keep []bool, reason string) {
 	filter(&log.Joined, keep)
 	filter(&log.Fold, keep)
 	filter(&log.Unscored, keep)
+	filter(&log.Marks, keep)
 	b.Count(len(keep)-log.Len(), reason)
 }
 

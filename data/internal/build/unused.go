@@ -49,6 +49,7 @@ func (b *Builder) warnUnused() {
 		why         string
 	}{
 		{"--kc", named(o.KC, stored.KC), takes("--kc"), ofFormat},
+		{"--quiz", named(o.Quiz, stored.Quiz), takes("--quiz"), ofFormat},
 		{"--drop-scaffolding", o.DropScaffolding && !stored.DropScaffolding, takes("--drop-scaffolding"), ofFormat},
 		{"--questions", named(o.Questions, stored.Questions), takes("--questions"), ofFormat},
 		{"--user-column", named(o.UserColumn, stored.UserColumn), headed, ofFormat},

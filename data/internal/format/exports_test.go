@@ -1,9 +1,7 @@
 package format
 
 import (
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"mastery/data/internal/filetest"
@@ -156,12 +154,4 @@ func TestQuestionsKeepTheirOrderForAQMatrix(t *testing.T) {
 	if got := mustRead(t, canvasAnalysis, Options{}).Hints.ItemOrder; !slices.Equal(got, []string{"11", "13"}) {
 		t.Errorf("the order is %q", got)
 	}
-}
-
-func TestMoodleQuizzesKeepTheirQuestionsApart(t *testing.T) {
-	quiz := moodleHead + "Q. 1 /1.00\n" + moodleAnn + "1.00\n"
-	folder := filetest.Files{"week1.csv": quiz, "week2.csv": strings.ReplaceAll(quiz, "12:02", "12:09")}.Save(t)
-	log, err := ReadAll([]string{filepath.Join(folder, "week1.csv"), filepath.Join(folder, "week2.csv")}, Options{})
-	filetest.Must(t, err)
-	wantRows(t, log, []string{"a@x.org week1: Q. 1 1 @120", "a@x.org week2: Q. 1 1 @540"})
 }

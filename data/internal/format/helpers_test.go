@@ -2,6 +2,7 @@ package format
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +22,8 @@ func mustRead(t testing.TB, content string, options Options) *Log {
 func spell(log *Log) []string {
 	var rows []string
 	for row, outcome := range log.Outcome {
-		text := fmt.Sprintf("%s %s %c", log.User.At(row), log.Item.At(row), "?01"[outcome+1])
+		item := quizIdentity.ReplaceAllString(log.Item.At(row), "")
+		text := fmt.Sprintf("%s %s %c", log.User.At(row), item, "?01"[outcome+1])
 		if log.Skills != nil {
 			text += " [" + strings.Join(log.Skills.Names(log.Skills.At(row)), "|") + "]"
 		}
@@ -116,3 +118,6 @@ func mustReadPath(t testing.TB, path string, options Options) *Log {
 	filetest.Must(t, err)
 	return log
 }
+
+// quizIdentity is what spell leaves out of an item, since it has tests of its own.
+var quizIdentity = regexp.MustCompile(`^(\d{4}-\d\d-\d\d|quiz)-[0-9a-f]{4}: `)

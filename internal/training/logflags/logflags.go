@@ -42,6 +42,8 @@ func Register(flags *pflag.FlagSet, options *data.Options) {
 	text(&options.DayStarts, "day-starts", "`hour` at which a day of flashcards begins, as 4 in Anki "+
 		"(default: a collection's own, or 0)")
 	text(&options.TimeUnit, "time-unit", "`unit` of times given as numbers: days, s, ms, us or ns")
+	text(&options.Quiz, "quiz", "`name` that makes one quiz of exports whose questions are only numbered, or none for "+
+		"bare numbers (default: each is known by its first attempt)")
 	text(&options.KC, "kc", "skill `model` of a DataShop or KDD Cup file")
 	text(&options.Questions, "questions", "EdNet's or Riiid's questions.csv, if that `file` is not beside the log")
 	toggle(&options.DropNoSkill, "drop-no-skill", "drop the answers that have no skill")

@@ -48,6 +48,7 @@ func describe(t *build.Table) (q quiz.Quiz, err error) {
 		return known && possible == 0
 	})
 	q.Students = t.FirstFilled("id sisid name")
+	q.FullName = t.FirstFilled("name")
 	q.Times = []int{t.First("submitted")}
 	for column := range firstQuestion {
 		if q.Times[0] == header.Absent && t.Holds(column, timeCell.Match) { // the header is in another language

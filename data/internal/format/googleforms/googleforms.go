@@ -12,6 +12,7 @@ import (
 	"mastery/data/internal/format/quiz"
 	"mastery/data/internal/header"
 	"mastery/data/internal/parse"
+	"mastery/data/schema"
 	"mastery/internal/base/usertext"
 )
 
@@ -61,6 +62,9 @@ func describe(t *build.Table) (q quiz.Quiz, err error) {
 	keys := "username emailaddress email youremail " + header.Student.Tiers[0] + " id studentname fullname name yourname"
 	q.Students = quiz.Either(t.EmailColumn(questions[0].First), asked.FirstFilled(keys),
 		slices.Concat(asked.All("firstname"), asked.All("surname lastname")))
+	q.FullName = build.NameColumns(&asked)
+	hasTitle := func(question quiz.Question) bool { return !bareTitle.MatchString(question.Name) }
+	q.Numbered = t.Options.Quiz != schema.QuizByFile && !slices.ContainsFunc(q.Questions, hasTitle)
 	if q.Students == nil && t.Options.UserColumn == "" {
 		t.Warn("no column is known to name the students, so each response is taken for another's; " +
 			"name one with --user-column")
@@ -72,6 +76,9 @@ func describe(t *build.Table) (q quiz.Quiz, err error) {
 	}
 	return q, nil
 }
+
+// bareTitle matches a title that any quiz may have, such as Question 3.
+var bareTitle = regexp.MustCompile(`^(\pL*\.? ?\d+[a-z]?[.):]?|Untitled [qQ]uestion)$`)
 
 var timeCell = regexp.MustCompile(`^\d+[-/.]\d+[-/.]\d+ .*\d:\d\d`)
 

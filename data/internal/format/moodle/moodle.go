@@ -85,6 +85,10 @@ func describe(t *build.Table) (q quiz.Quiz, err error) {
 	names := slices.DeleteFunc([]int{0, 1, 2}, isNoName)
 	q.Students = quiz.Either(t.EmailColumn(total), t.FirstFilled("emailaddress username idnumber"),
 		slices.Concat(t.All("firstname"), t.All("surname lastname")), names[:min(len(names), 2)])
+	q.FullName = build.NameColumns(t.Header)
+	if q.FullName == nil && len(names) > 1 && len(q.Students) == 1 && q.Students[0] > names[1] {
+		q.FullName = []int{names[1], names[0]} // in every language, the surname comes first
+	}
 	q.IsAverage = func(cells [][]byte) bool { return isAverage(t.Header, cells, total) }
 	return q, nil
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +23,8 @@ type Quiz struct {
 	Questions []Question
 	// Students are the columns that together name the student. There may be none.
 	Students []int
+	// FullName has the columns that together hold what the student is called. There may be none.
+	FullName []int
 	// Times are the columns of the attempt's time, of which the first that is filled counts.
 	Times []int
 	// IsAverage, if set, recognises a row that is no attempt.
@@ -73,7 +74,7 @@ func NewFormat(name string, recognise func(*header.Header) bool, describe func(*
 	isQuiz := func(h *header.Header, o schema.Options) bool {
 		return o.ItemColumn+o.CorrectColumn == "" && recognise(h)
 	}
-	return build.Format{Name: name, Recognise: build.ByHeader(isQuiz), Read: build.AsTable(func(t *build.Table) error {
+	read := build.AsTable(func(t *build.Table) error {
 		q, err := describe(t)
 		if err != nil {
 			return err
@@ -81,7 +82,8 @@ func NewFormat(name string, recognise func(*header.Header) bool, describe func(*
 		r := &reader{Table: t, Quiz: q}
 		t.Rewrite = r.unfold
 		return r.setUp()
-	})}
+	})
+	return build.Format{Name: name, Recognise: build.ByHeader(isQuiz), Read: read, Flags: []string{"--quiz"}}
 }
 
 type reader struct {
@@ -92,6 +94,9 @@ type reader struct {
 	marks     []Mark
 	items     [][]byte
 	student   []byte
+	// download is this file, and place is its index in Log.Quizzes.
+	download *download
+	place    int32
 
 	warnPartial, warnUnmarked, warnNameless func(format string, args ...any)
 }
@@ -103,6 +108,7 @@ func (r *reader) setUp() error {
 		return fmt.Errorf("%s is a quiz, for which --pass-mark is the share of a question's marks that counts as correct; "+
 			"give one up to 1, such as 0.5", r.Rows.Name)
 	}
+	r.startDownload()
 	if err := r.chooseQuestions(); err != nil {
 		return err
 	}
@@ -123,6 +129,18 @@ func (r *reader) setUp() error {
 	return nil
 }
 
+// startDownload records the file, so that its quiz is identified once all the files are read.
+func (r *reader) startDownload() {
+	r.download, r.place = &download{path: r.Rows.Name, numbered: r.Numbered}, r.AddQuiz(r.Rows.Name)
+	for _, q := range r.Questions {
+		r.download.questions += q.Name + "\n"
+	}
+	r.Log.Quizzes[r.place].Idle = map[string]string{}
+	all := build.Shared[downloads](r.Builder)
+	*all = append(*all, r.download)
+	r.Settle = all.identify
+}
+
 // chooseQuestions leaves out those that the user ignores, and gives each of the others an id of its own.
 func (r *reader) chooseQuestions() error {
 	r.Questions = slices.DeleteFunc(r.Questions, func(q Question) bool {
@@ -135,24 +153,17 @@ func (r *reader) chooseQuestions() error {
 	if len(r.Questions) == 0 {
 		return r.Missing("marks for each question", "export the quiz with them, or check --format")
 	}
-	prefix := ""
-	if r.Numbered && r.SeveralPaths {
-		prefix = strings.TrimSuffix(filepath.Base(r.Rows.Name), filepath.Ext(r.Rows.Name)) + ": "
-		r.Warn("each file is taken for another quiz, and its name goes before its questions' numbers; " +
-			"if they are of one quiz, join them end to end")
-	}
 	taken := map[string]int{}
-	var names []string
+	quiz := &r.Log.Quizzes[r.place]
 	for _, q := range r.Questions {
-		name := prefix + q.Name
+		name := q.Name
 		taken[name]++
 		if taken[name] > 1 {
 			name = fmt.Sprintf("%s (%d)", name, taken[name])
 		}
 		r.items, r.LastSource = append(r.items, []byte(name)), q.Last
-		names = append(names, name)
+		quiz.Questions = append(quiz.Questions, schema.Question{Name: name})
 	}
-	r.OrderItems(names)
 	return nil
 }
 
@@ -164,14 +175,24 @@ func (r *reader) unfold(cells [][]byte) error {
 	if header.IsTotal(cells[0]) && (len(r.Times) == 0 || parse.IsMissing(cells[r.Times[0]])) {
 		return header.ErrTotals
 	}
-	if answered, err := r.readMarks(cells); err != nil {
+	answered, err := r.readMarks(cells)
+	if err != nil {
 		return err
-	} else if !answered && !r.Options.OutcomeOptional {
+	}
+	if !answered && !r.Options.OutcomeOptional {
+		if id := build.JoinCells(nil, cells, " ", r.Students...); len(id) > 0 && r.Options.UserColumn == "" {
+			r.Log.Quizzes[r.place].Idle[string(id)] = r.NameStudent(id, cells, r.FullName)
+		}
 		r.Count(1, "dropped: an attempt with no marked answer")
 		return nil
 	}
 	build.TakeFirstFilled(cells, r.Times)
-	student := r.studentOf(cells)
+	student, first := r.studentOf(cells), r.Log.Len()
+	if r.Columns.Student >= 0 && r.Columns.Student < len(cells) { // the user chose the column
+		r.NameStudent(cells[r.Columns.Student], cells, r.FullName)
+	} else {
+		r.NameStudent(student, cells, r.FullName)
+	}
 	for i, m := range r.marks {
 		if m.Possible <= 0 {
 			continue
@@ -182,6 +203,14 @@ func (r *reader) unfold(cells [][]byte) error {
 		if err := r.Add(r.WithDerived(cells, student, m.Item, r.outcomeOfMark(m))); err != nil {
 			return err
 		}
+		r.Log.Marks = append(r.Log.Marks, schema.Mark{
+			Quiz: r.place, Attempt: int32(first + 1), Earned: float32(m.Earned), Possible: float32(m.Possible),
+			Unmarked: m.Unmarked,
+		})
+	}
+	if answered {
+		key := strings.ToLower(string(student)) + "\n" + string(build.JoinCells(nil, cells, " ", r.Times...))
+		r.download.attempts = append(r.download.attempts, attempt{key, first, r.Log.Len()})
 	}
 	return nil
 }

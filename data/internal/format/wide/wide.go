@@ -109,6 +109,7 @@ func read(b *build.Builder, h *header.Header) error {
 		return err
 	}
 	position, share, known := 0, h.Rows.Share, len(b.Student.Names)
+	fullName := build.NameColumns(h)
 	err = b.EachRow(h, slices.Max(w.items), func(cells [][]byte) error {
 		student := []byte(strconv.Itoa(position))
 		position++
@@ -119,6 +120,9 @@ func read(b *build.Builder, h *header.Header) error {
 			return header.ErrTotals
 		} else if b.Log.Anonymous {
 			student = b.Nameless(student)
+		}
+		if fullName != nil && slices.Max(fullName) < len(cells) {
+			b.NameStudent(student, cells, fullName)
 		}
 		for i, column := range w.items {
 			b.Grader.Column = h.Names[column]
