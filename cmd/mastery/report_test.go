@@ -7,6 +7,22 @@ import (
 	"testing"
 )
 
+func TestReportOnLogsAlone(t *testing.T) {
+	r, out := newScoredRun(t), filepath.Join(t.TempDir(), "page.html")
+	r.call(t, 0, "report", r.earlier, r.later, "--out", out)
+	page, err := os.ReadFile(out)
+	if err != nil || !strings.Contains(string(page), "of earlier.csv and later.csv") || strings.Contains(string(page), "AUC") {
+		t.Errorf("the page is not that of both files, or has a score (%v)", err)
+	}
+	for want, arguments := range map[string][]string{
+		"give logs alone": {r.directory, r.later}, "is no run": {r.earlier, "--data", r.later},
+	} {
+		if message := r.call(t, 2, append([]string{"report", "--out", out}, arguments...)...); !strings.Contains(message, want) {
+			t.Errorf("%q says %q, want %q", arguments, message, want)
+		}
+	}
+}
+
 func TestReportOnARunAndOnAnotherLog(t *testing.T) {
 	r, out := newScoredRun(t), filepath.Join(t.TempDir(), "new", "page.html")
 	items := filepath.Join(t.TempDir(), "items.csv")

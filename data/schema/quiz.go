@@ -18,12 +18,18 @@ type Quiz struct {
 	// Name is that of its file, with as much of the path as tells it from the others.
 	Name      string
 	Questions []Question
-	// Idle has the names, by id, of the students whose attempt was dropped because it had no marked answer.
-	Idle map[string]string
+	// Idle has, by id, the students who are listed without a marked answer. The log may have no row of theirs.
+	Idle map[string]Idler
 }
 
-// Question is an item as its quiz calls it.
-type Question struct{ ID, Name string }
+// Idler is a student who has no marked answer in a quiz. One who is Absent never began it.
+type Idler struct {
+	Name   string
+	Absent bool
+}
+
+// Question is an item as its quiz calls it. Text is set where that is only an id, and the file has the wording too.
+type Question struct{ ID, Name, Text string }
 
 // Mark places an answer in a quiz.
 type Mark struct {

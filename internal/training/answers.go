@@ -86,6 +86,28 @@ func LoadAnswers(directory string, result *Result, offered []string) (*Answers, 
 	return a, nil
 }
 
+// Recognise returns the names that a run keeps, and whether some files are the log of its --data. It reads no other log.
+func Recognise(directory string, result *Result, files []string) (names schema.Names, isOwn bool, err error) {
+	var recorded sources
+	tensors, err := checkpoint.Read(filepath.Join(directory, SourcesFile), sourcesKind, &recorded)
+	if errors.Is(err, fs.ErrNotExist) {
+		copied, err := copiedAnswers(directory)
+		if err != nil {
+			return names, false, err
+		}
+		return copied.Names, false, nil
+	} else if err != nil {
+		return names, false, err
+	}
+	if own := recorded.Logs["data"]; result != nil && !own.Sample {
+		own.Paths = files
+		_, err := own.find(result.Identity, "data", nil)
+		isOwn = err == nil
+	}
+	err = json.Unmarshal(tensors["names.json"].Data(), &names)
+	return names, isOwn, err
+}
+
 func copiedAnswers(directory string) (*Answers, error) {
 	c, err := logcopy.Load(directory)
 	if err != nil {

@@ -5,7 +5,7 @@ A keyword is the program's flag of that name: batch_size=64 is --batch-size 64.
 
 import importlib.metadata
 
-from ._commands import command, irt, sample, summary
+from ._commands import command, irt, report, sample, summary
 from ._compare import Comparison, compare
 from ._errors import Interrupted, MasteryError, MasteryWarning, UsageError
 from ._program import PROGRAMS
@@ -27,6 +27,7 @@ __all__ = [
     "compare",
     "irt",
     "load",
+    "report",
     "sample",
     "summary",
     "train",

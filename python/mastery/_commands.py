@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from ._call import Call, logs_in
-from ._types import Data, FrameT
+from ._report import Report
+from ._types import Data, File, FrameT
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,6 +21,14 @@ def summary(data: Data, **flags: object) -> dict[str, Any]:
         result["file"] = call.reword(result["file"])
         result["warnings"] = [call.reword(warning) for warning in result["warnings"]]
         return result
+
+
+def report(data: Data, *, out: File | None = None, **flags: object) -> Report:
+    """Return the teacher's page of a log, or of a list with one for each quiz. out also writes it."""
+    with Call(flags) as call:
+        page = Path(out or call.folder / "report.html")
+        call.run("report", *(call.word(log, "the frame data") for log in logs_in(data)), f"--out={page}")
+        return Report(page.read_bytes().decode())
 
 
 @overload

@@ -145,6 +145,13 @@ def test_compare_takes_runs_and_frames(run, answers):
         mastery.compare(run, oracle[1:], names=["theirs", "mine"])
 
 
+def test_a_class_has_a_report_without_a_run(answers):
+    page = mastery.report(answers, out="class.html").html
+    own = answers[answers["user"] == answers["user"].iloc[0]]
+    assert f">{own['correct'].sum()} of {len(own)}<" in page
+    assert "AUC" not in page
+
+
 def test_a_report_displays_and_is_saved(run):
     report = run.report(out="written.html")
     report.save("saved.html")

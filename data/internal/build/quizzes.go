@@ -44,6 +44,8 @@ func (b *Builder) nameQuizzes() {
 		for _, question := range quiz.Questions {
 			if question.ID != question.Name {
 				b.itemNames.note(question.ID, name+": "+question.Name)
+			} else {
+				b.itemNames.note(question.ID, question.Text)
 			}
 		}
 	}

@@ -58,6 +58,15 @@ func TestAQuizKeepsItsIdentityHoweverItIsGiven(t *testing.T) {
 	}
 }
 
+func TestAQuizWithIDsOfItsOwnCountsOnceIfGivenTwice(t *testing.T) {
+	twice, err := readFiles(t, canvasAnalysis, canvasAnalysis)
+	filetest.Must(t, err)
+	wantRows(t, twice, spell(mustRead(t, canvasAnalysis, Options{})))
+	if len(twice.Quizzes) != 1 || twice.Names.Items["11"] != "Pick one" {
+		t.Errorf("the quizzes are %v, and the items are called %v", twice.Quizzes, twice.Names.Items)
+	}
+}
+
 func TestAQuizCanBeNamed(t *testing.T) {
 	for quiz, want := range map[string][2]string{
 		"mock": {"mock: Q. 1", "mock: Q. 1"}, schema.NoQuiz: {"Q. 1", "Q. 1"}, schema.QuizByFile: {"Q. 1", "week1: Q. 1"},

@@ -12,6 +12,12 @@ import (
 // The next item is the one nearest targetChance, among at most mostCandidates of a skill's most answered.
 const targetChance, mostCandidates = 0.7, 100
 
+// An item fits a student whose chance on it lies between these.
+const leastChance, mostChance = 0.5, 0.9
+
+// triedSkills bounds the search for an item that fits.
+const triedSkills = 5
+
 // An adviser chooses what to give a student next.
 type adviser struct {
 	chooser *tutor.Chooser
@@ -41,20 +47,42 @@ func newAdviser(m *model.Model, wrongKeys map[string]bool, moment float64) *advi
 	return a
 }
 
-// next returns an item of the student's weakest skill that has any, looking first at those on which they need help.
+// next returns an item that fits, of the student's weakest skill that has one. If they need help, it is on such a skill.
 func (a *adviser) next(s *student) (choice tutor.Choice, skill features.ID, ok bool) {
-	for _, own := range slices.Concat(s.needs(), s.skills) {
-		offer := a.candidates(own.skill, s.answered)
-		if offer == nil {
-			offer = a.candidates(own.skill, nil)
-		}
-		if offer != nil {
+	skills := s.needs()
+	if skills == nil {
+		skills = s.skills
+	}
+	for _, own := range skills[:min(len(skills), triedSkills)] {
+		for _, excluded := range []map[features.ID]bool{s.answered, nil} {
+			offer := a.candidates(own.skill, excluded)
+			if offer == nil {
+				continue
+			}
 			a.chooser.Offer(offer)
 			advice, _ := a.chooser.Advise(s.state, a.request) // only a test can fail
-			return advice.Choices[0], own.skill, true
+			if choice = advice.Choices[0]; choice.P >= leastChance && choice.P <= mostChance {
+				return choice, own.skill, true
+			}
 		}
 	}
 	return choice, 0, false
+}
+
+// advise says what to give a student next, or returns nothing if no item fits.
+func (a *adviser) advise(s *student, labels *labeller) string {
+	choice, skill, ok := a.next(s)
+	if !ok {
+		return ""
+	}
+	text := clip(titled("Item", labels.item(choice.Item)), 2*shortName)
+	if s.answered[a.items.ID(choice.Item)] {
+		text += " again"
+	}
+	if !labels.itemsAreSkills() {
+		text += ", to practise " + clip(withoutID(labels.skillTitle(skill)), shortName)
+	}
+	return text + " (chance " + percent(float64(choice.P)) + ")"
 }
 
 func (a *adviser) candidates(skill features.ID, excluded map[features.ID]bool) (ids []string) {

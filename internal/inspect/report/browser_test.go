@@ -97,11 +97,18 @@ func TestInChromium(t *testing.T) {
 	contains(t, strings.Join(append(violations(), c.takeEvents()...), "\n"), "image-alt", "request missing.png", "console", "exception")
 
 	r.useAll()
-	if events := c.takeEvents(); !slices.Equal(events, []string{"request page.html", "request page.html"}) {
-		t.Errorf("beside loading two pages, there were the events %q", events)
+	if events := c.takeEvents(); !slices.Equal(events, slices.Repeat([]string{"request page.html"}, 4)) {
+		t.Errorf("beside loading four pages, there were the events %q", events)
 	}
 	if found := violations(); len(found) > 0 {
 		t.Errorf("axe finds:\n%s", strings.Join(found, "\n"))
+	}
+	r.open(pageOf(t, newSchool(1).write(t)...))
+	for _, width := range []int{desktop, phone} {
+		check(t, r.resize(width))
+		if found := violations(); len(found) > 0 {
+			t.Errorf("on the teacher's page at %d pixels, axe finds:\n%s", width, strings.Join(found, "\n"))
+		}
 	}
 }
 
@@ -111,10 +118,12 @@ func TestInFirefox(t *testing.T) { reader{t, newFirefox(t)}.useAll() }
 func (r reader) useAll() {
 	compared, long := browserPages(r.t)
 	check(r.t, r.resize(desktop))
+	r.useTeachersPage()
 	r.open(long)
 	r.useLongTable()
 
 	r.open(compared)
+	r.typeAt(".needs a", enterKey)
 	r.checkIDsStayText()
 	r.useKeyboard()
 	r.checkPrint()
@@ -144,7 +153,7 @@ func (r reader) useLongTable() {
 }
 
 func (r reader) checkIDsStayText() {
-	for _, selector := range []string{".needs td", ".matrix th", ".heat tbody th", ".odd td", ".label", ".multiples h3", ".ranking bdi", ".legend .c1 bdi", ".tabs button"} {
+	for _, selector := range []string{".needs td", ".matrix th", ".heat tbody th", ".odd td", ".label", ".multiples h3", ".ranking bdi", ".legend .c1 bdi", ".student h3"} {
 		if texts := r.shown(selector); !slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, markup[:11]) }) {
 			r.t.Errorf("%s shows %q", selector, texts)
 		}
@@ -161,8 +170,6 @@ func (r reader) useKeyboard() {
 	if !slices.IsSortedFunc(shares, func(x, y string) int { return strings.Compare(fmt.Sprintf("%4s", y), fmt.Sprintf("%4s", x)) }) {
 		r.t.Errorf("sorted downward, the shares are %q", shares)
 	}
-	r.typeAt("#run1-student .tabs button", tabKey+enterKey)
-	r.expect("#run1-student figure h3 bdi", r.shown("#run1-student .tabs button")[1])
 	r.typeAt(".runs > .tabs button", tabKey+enterKey)
 	r.expect("article h1", "irt")
 	r.typeAt(".runs > .tabs button", enterKey)
@@ -189,20 +196,17 @@ func (r reader) checkFit(width int) {
 }
 
 // checkPrint wants on paper the texts given, and every cell and heading of every tab, as often as the page has it.
+// Of the students' panels, it wants the one that is open.
 func (r reader) checkPrint(texts ...string) {
 	wanted := map[string]int{}
 	// Paper breaks lines, and joins letters such as fi.
 	squeeze := func(text string) string {
 		return strings.ToLower(strings.Join(strings.Fields(norm.NFKC.String(text)), ""))
 	}
-	for _, text := range append(r.texts(`all("td, th, h1, h2, h3").map(e => e.textContent)`), texts...) {
+	for _, text := range append(r.texts(`all("td, th, h1, h2, h3").filter(e => !e.closest(".student:not(:target), .students:not(:has(:target))")).map(e => e.textContent)`), texts...) {
 		wanted[squeeze(text)]++
 	}
-	pdf, err := r.print()
-	check(r.t, err)
-	command := exec.CommandContext(r.t.Context(), peertest.Program(r.t, "pdftotext"), "-raw", "-", "-")
-	command.Stdin = bytes.NewReader(pdf)
-	sheets := string(must(command.Output()))
+	sheets := r.printed()
 	paper := squeeze(sheets)
 	for text, times := range wanted {
 		if printed := strings.Count(paper, text); printed < times {
@@ -214,4 +218,13 @@ func (r reader) checkPrint(texts ...string) {
 			r.t.Errorf("a sheet of the items has no headings:\n%s", sheet)
 		}
 	}
+}
+
+// printed returns the text on paper, with a form feed after each sheet.
+func (r reader) printed() string {
+	pdf, err := r.print()
+	check(r.t, err)
+	command := exec.CommandContext(r.t.Context(), peertest.Program(r.t, "pdftotext"), "-raw", "-", "-")
+	command.Stdin = bytes.NewReader(pdf)
+	return string(must(command.Output()))
 }

@@ -16,19 +16,25 @@ import (
 const (
 	// A student needs help on a skill whose mastery is under helpBelow, after at least fewestForHelp answers.
 	helpBelow, fewestForHelp = 0.6, 3
-	// A student's row names at most namedSkills, and a skill's row at most namedStudents.
-	namedSkills, namedStudents = 4, 40
+	// A student's row names at most namedSkills, a skill's row at most namedStudents, and a sentence namedInFinding.
+	namedSkills, namedStudents, namedInFinding = 3, 4, 10
+	// Every student has a picture if together they have at most pictureCells.
+	pictureCells = 50_000
 	// The grid has at most gridSkills and gridCells, in blocks that fit a sheet of paper.
 	gridSkills, gridCells, blockSkills = 150, 30_000, 10
 )
 
 // class is the teacher's part of the page.
 type class struct {
-	Scope, GridNote string
-	Needs, Skills   *table
-	Grid            []gridBlock
-	// Details are for the students who have a part of their own.
-	Details []*studentPart
+	Scope, Finding, GridNote string
+	Needs                    *table
+	// Progress is set for a series of quizzes, and Skills and Grid where there is mastery to show.
+	Progress *progress
+	Skills   *table
+	Grid     []gridBlock
+	// Details has each student's panel. All are open if IsChosen, and otherwise the one that the reader has selected.
+	Details  []*studentPart
+	IsChosen bool
 	// ids are those of all the students shown, and hasNames is set if any has a name too.
 	ids      []string
 	hasNames bool
@@ -64,7 +70,7 @@ type classSkill struct {
 }
 
 type needyStudent struct {
-	label   string
+	*student
 	mastery float64
 }
 
@@ -90,20 +96,41 @@ func (s *student) shortfall() (sum float64) {
 	return sum
 }
 
-func newClass(r *Run, labels *labeller, wrongKeys map[string]bool) *class {
-	moment := r.moment()
-	students := followStudents(r, labels, moment)
-	c := &class{Scope: classScope(r, len(students), moment)}
-	for _, code := range r.examples() {
-		s := students[slices.IndexFunc(students, func(s *student) bool { return s.code == code })]
-		c.Details = append(c.Details, newStudentPart(r, labels, s, moment))
+func newClass(r *Run, n needs, showsMastery bool) *class {
+	labels, book := n.labels, n.book
+	students := enrol(r, labels, book)
+	c := &class{Scope: classScope(r, book, len(students)), IsChosen: r.chosen != nil}
+	if showsMastery {
+		followStudents(r, students, r.moment())
+		n.adviser = newAdviser(r.Model, n.wrongKeys, r.moment())
+	}
+	cells, examples := 0, r.examples()
+	for _, s := range students {
+		c.ids, c.hasNames = append(c.ids, s.id), c.hasNames || r.Names.Students[s.id] != ""
+		cells += s.pictureCells()
 	}
 	for _, s := range students {
-		c.ids, c.hasNames = append(c.ids, s.state.Name), c.hasNames || r.Names.Students[s.state.Name] != ""
+		hasPicture := cells <= pictureCells || slices.Contains(examples, s.code)
+		c.Details = append(c.Details, newStudentPart(r, labels, book, s, hasPicture))
 	}
-	slices.SortStableFunc(students, func(a, b *student) int { return cmp.Compare(b.shortfall(), a.shortfall()) })
+	slices.SortStableFunc(students, n.neediestFirst)
+	c.Finding, c.Needs = n.finding(students), n.table(students)
+	if book.isSeries && len(book.quizzes) > 1 {
+		c.Progress = newProgress(book, students)
+	}
+	if showsMastery {
+		c.describeSkills(students, labels)
+	}
+	return c
+}
+
+// describeSkills fills the parts that go skill by skill.
+func (c *class) describeSkills(students []*student, labels *labeller) {
 	skills := classSkills(students)
-	c.Needs, c.Skills = needsTable(students, labels, newAdviser(r.Model, wrongKeys, moment)), classSkillTable(skills, labels)
+	if skills == nil {
+		return
+	}
+	c.Skills = classSkillTable(skills, labels)
 	if most := min(gridSkills, gridCells/len(students)); len(skills) > most {
 		c.GridNote = fmt.Sprintf("These are the %d of %s that the most students have met.", most, usertext.Count(len(skills), "skill"))
 		skills = skills[:most]
@@ -112,10 +139,10 @@ func newClass(r *Run, labels *labeller, wrongKeys map[string]bool) *class {
 		first := len(c.Grid)*blockSkills + 1
 		c.Grid = append(c.Grid, newGridBlock(fmt.Sprintf("Skills %d to %d", first, first+len(block)-1), block, students, labels))
 	}
-	return c
 }
 
-func classScope(r *Run, students int, moment float64) string {
+func classScope(r *Run, book *markBook, students int) string {
+	moment := r.moment()
 	source := cmp.Or(r.classSource, r.source)
 	scope := fmt.Sprintf("The %s of %s", usertext.Count(students, "student"), source)
 	if r.chosen != nil {
@@ -133,8 +160,11 @@ func classScope(r *Run, students int, moment float64) string {
 	default:
 		scope += ", as they stand at the time given with --at."
 	}
-	if r.log.Time != nil && r.Model.Encoder.TracksTime() {
+	if r.log.Time != nil && r.fades && r.showsMastery() {
 		scope += " The time since they last practised a skill counts too."
+	}
+	if book.hasRetries {
+		scope += " Where a student tried a quiz more than once, their marks are those of the last attempt."
 	}
 	if r.heldOut && r.chosen == nil && r.classSource == "" {
 		scope += " For your own class, give its answers with --data."
@@ -143,35 +173,6 @@ func classScope(r *Run, students int, moment float64) string {
 }
 
 func date(seconds float64) string { return time.Unix(int64(seconds), 0).UTC().Format(time.DateOnly) }
-
-func needsTable(students []*student, labels *labeller, adviser *adviser) *table {
-	t := &table{
-		Title: "Who needs help on what", Filter: "Find students",
-		Caption: fmt.Sprintf("The neediest come first. A skill is listed if its mastery is under %s after at least %d answers. The next item is on "+
-			"the student's weakest skill, is new to them if possible, and has the chance of success nearest to %s. That chance can be far "+
-			"from the mastery, since it also follows the item and the latest run of right or wrong answers.",
-			percent(helpBelow), fewestForHelp, percent(targetChance)),
-		Columns: columns("Student", "Needs help on", "Give next", "#Chance on it", "#Skills in need", "#Answers", "Last answer"),
-	}
-	for _, s := range students {
-		needs, lines := s.needs(), []string{}
-		for _, need := range needs {
-			lines = append(lines, fmt.Sprintf("• %s: %s (%s of %s right)", labels.skillTitle(need.skill), percent(need.mastery), count(need.Correct), count(need.Answers)))
-		}
-		next, chance, last := absent, absent, ""
-		if choice, skill, ok := adviser.next(s); ok {
-			if next, chance = titled("Item", labels.item(choice.Item)), percent(float64(choice.P)); !labels.itemsAreSkills() {
-				next += "\nto practise " + labels.skillTitle(skill)
-			}
-		}
-		if s.Answers > 0 && !math.IsNaN(s.last) && timeline.IsDate(s.last) {
-			last = date(s.last)
-		}
-		t.add(s.label, firstOf(lines, namedSkills, "\n"), next, chance, count(len(needs)), count(s.Answers), last)
-	}
-	t.dropBlankColumns()
-	return t
-}
 
 // firstOf joins at most n texts, and counts the rest.
 func firstOf(texts []string, n int, separator string) string {
@@ -193,7 +194,7 @@ func classSkills(students []*student) (skills []*classSkill) {
 			}
 			skill.students, skill.answers, skill.masterySum = skill.students+1, skill.answers+own.Answers, skill.masterySum+own.mastery
 			if own.needsHelp() {
-				skill.needy = append(skill.needy, needyStudent{s.label, own.mastery})
+				skill.needy = append(skill.needy, needyStudent{s, own.mastery})
 			}
 		}
 	}
@@ -205,17 +206,19 @@ func classSkills(students []*student) (skills []*classSkill) {
 
 func classSkillTable(skills []*classSkill, labels *labeller) *table {
 	t := &table{
-		Title: "What to teach again", Filter: "Find skills of the class", Caption: "The skills on which the most students need help come first.",
+		Filter: "Find skills of the class", Caption: "The skills on which the most students need help come first.",
 		Columns: columns("Skill", "#Need help", "#Have met it", "#Mean mastery", "#Answers", "Who needs help, weakest first"),
 	}
 	for _, skill := range slices.SortedStableFunc(slices.Values(skills), func(a, b *classSkill) int { return len(b.needy) - len(a.needy) }) {
 		slices.SortStableFunc(skill.needy, func(a, b needyStudent) int { return cmp.Compare(a.mastery, b.mastery) })
-		var who []string
+		var who, whole []string
 		for _, s := range skill.needy {
-			who = append(who, s.label)
+			who, whole = append(who, s.shortName()), append(whole, s.label)
 		}
-		t.add(labels.skillTitle(skill.id), count(len(who)), count(skill.students), percent(skill.masterySum/float64(skill.students)),
-			count(skill.answers), firstOf(who, namedStudents, "; "))
+		title := labels.skillTitle(skill.id)
+		t.add(cell{Text: clip(title, 2*shortName), Whole: title}.pack(), count(len(who)), count(skill.students),
+			percent(skill.masterySum/float64(skill.students)), count(skill.answers),
+			cell{Text: firstOf(who, namedStudents, "; "), Whole: strings.Join(whole, "; ")}.pack())
 	}
 	return t
 }

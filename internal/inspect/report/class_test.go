@@ -51,11 +51,12 @@ func TestClassViewAgreesWithTheServingAPI(t *testing.T) {
 		}
 	}
 	first := c.Needs.Rows[0]
-	if first[0] != "lost" || !strings.Contains(first[1], "(0 of 5 right)") || !strings.Contains(first[1], "(1 of 5 right)") {
+	if unpack(first[0]).Text != "lost" || first[1] != "1 of 10" || !strings.Contains(first[2], "(0 of 5 right)") ||
+		!strings.Contains(first[2], "(1 of 5 right)") {
 		t.Errorf("the neediest is %q", first)
 	}
-	if !regexp.MustCompile(`^(q[06]\nto practise k0|q[17]\nto practise k1)$`).MatchString(first[2]) {
-		t.Errorf("the next item is %q, want one that is new, on a skill in need", first[2])
+	if !regexp.MustCompile(`^(q[06], to practise k0|q[17], to practise k1) \(chance [5-8]\d%\)$`).MatchString(first[3]) {
+		t.Errorf("the next item is %q, want one that is new, on a skill in need", first[3])
 	}
 	for _, row := range c.Skills.Rows {
 		if row[1] != "1" || row[2] != "3" || row[4] != "11" || row[5] != "lost" {

@@ -15,9 +15,11 @@ import (
 // A heat map has at most heatRows of the weakest skills, and draws a whole history in heatColumns steps.
 const heatRows, heatColumns = 150, 50
 
-// studentPart is one student's mastery of each skill, the weakest first: now, and as it came about.
+// studentPart is one student's results, and their mastery of each skill: now, and as it came about.
 type studentPart struct {
-	Student, Summary string
+	ID, Student, Summary string
+	// Lines has their results, each under a name.
+	Lines [][2]string
 	// Columns has the number of answers given, on those columns that are labelled.
 	Columns []string
 	Rows    []heatRow
@@ -40,12 +42,33 @@ type heatCell struct {
 	Mark    string
 }
 
-func newStudentPart(r *Run, labels *labeller, s *student, moment float64) *studentPart {
-	p := &studentPart{Student: titled("Student", s.label), Summary: s.summary()}
+// newStudentPart makes a student's panel. Without a picture, it lists their skills.
+func newStudentPart(r *Run, labels *labeller, book *markBook, s *student, hasPicture bool) *studentPart {
+	p := &studentPart{ID: s.anchor, Student: titled("Student", s.label)}
+	p.Lines = book.lines(s.code, labels, isTest(r.log) || s.state == nil)
+	if s.state == nil {
+		return p
+	}
+	p.Summary = s.summary()
+	if hasPicture {
+		p.draw(r, labels, s)
+	} else if s.skills != nil {
+		p.Lines = append(p.Lines, [2]string{"Mastery", firstOf(skillLines(s.skills, labels, longestID), heatRows, "\n")})
+	}
+	return p
+}
+
+// pictureCells is about the number of cells in a student's picture.
+func (s *student) pictureCells() int {
+	return min(len(s.skills), heatRows) * (min(s.Answers, heatColumns) + 4)
+}
+
+// draw fills the picture of a student's mastery over time.
+func (p *studentPart) draw(r *Run, labels *labeller, s *student) {
 	for _, own := range s.skills[:min(len(s.skills), heatRows)] {
 		p.Rows = append(p.Rows, heatRow{Name: labels.skillTitle(own.skill), Now: own.mastery, Answers: own.Answers, skill: own.skill})
 	}
-	p.replay(r.Model, historiesOf(r.log, []int32{s.code}, moment), s.Answers)
+	p.replay(r.Model, historiesOf(r.log, []int32{s.code}, r.moment()), s.Answers)
 	if len(s.skills) > heatRows {
 		p.All = &table{
 			Caption: fmt.Sprintf("The picture has the %d weakest skills. This table has them all.", heatRows),
@@ -55,14 +78,13 @@ func newStudentPart(r *Run, labels *labeller, s *student, moment float64) *stude
 			p.All.add(labels.skillTitle(own.skill), percent(own.mastery), count(own.Answers), percent(own.Observed()))
 		}
 	}
-	return p
 }
 
 func (s *student) summary() string {
 	if s.Answers == 0 {
 		return "no answer so far"
 	}
-	summary := fmt.Sprintf("%s, %s correct, on %s", usertext.Count(s.Answers, "answer"), percent(s.Observed()), usertext.Count(len(s.skills), "skill"))
+	summary := fmt.Sprintf("%s, on %s", usertext.Count(s.Answers, "answer"), usertext.Count(len(s.skills), "skill"))
 	if days := (s.last - s.first) / day; days >= 1 {
 		summary += ", over " + usertext.Count(int(math.Round(days)), "day")
 	}

@@ -2,6 +2,9 @@ package report
 
 import (
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"mastery/data"
 	"mastery/internal/features"
@@ -10,13 +13,17 @@ import (
 // These are in characters, and bound the page's size. A name may be a question's whole text, but an id must stay searchable.
 const longestName, longestID = 200, 1000
 
+// shortName is the length of a name in a row that has several.
+const shortName = 64
+
 // clip shortens a name in its middle, since long ids tend to differ at their ends.
 func clip(name string, length int) string {
-	runes := []rune(name)
+	runes := []rune(strings.ReplaceAll(name, cellSeparator, " "))
 	if len(runes) <= length {
 		return string(runes)
 	}
-	return string(runes[:length/2]) + "…" + string(runes[len(runes)-(length-1)/2:])
+	tail := length / 4
+	return string(runes[:length-tail-1]) + "…" + string(runes[len(runes)-tail:])
 }
 
 const beforeID = " (id "
@@ -48,16 +55,33 @@ func titled(noun, label string) string {
 
 // A labeller gives every id of a page its label.
 type labeller struct {
+	// encoder is nil on a page without a model.
 	encoder *features.Encoder
 	names   data.Names
 	// unknown has the ids of the log's items and skills that the model lacks.
 	unknown map[features.ID]string
+	// inQuiz has what people call the numbered questions of the log, by id.
+	inQuiz map[string]string
 }
 
 func newLabeller(r *Run) *labeller {
-	l := &labeller{encoder: r.Model.Encoder, names: r.Names}
-	if r.log != nil {
+	l := &labeller{names: r.Names}
+	if r.Model != nil {
+		l.encoder = r.Model.Encoder
+	}
+	if r.log == nil {
+		return l
+	}
+	if r.Model != nil {
 		l.unknown = l.encoder.UnknownNames(r.log)
+	}
+	l.inQuiz = map[string]string{}
+	for _, quiz := range r.log.Quizzes {
+		for _, q := range quiz.Questions {
+			if q.ID != q.Name {
+				l.inQuiz[q.ID] = quiz.Name + ": " + q.Name
+			}
+		}
 	}
 	return l
 }
@@ -66,14 +90,57 @@ func (l *labeller) student(id string) string { return label(id, l.names.Students
 
 func (l *labeller) item(id string) string {
 	name := l.names.Items[id]
+	if place := l.inQuiz[id]; place != "" { // it tells questions apart as well as their ids do
+		return labelInQuiz(place, name, place)
+	}
+	if l.encoder == nil {
+		return label(id, name)
+	}
 	if skills := l.encoder.SkillsOf(l.encoder.Items.ID(id)); name == "" && len(skills) == 1 && l.skillID(skills[0]) == id {
 		name = l.names.Skills[id] // in a log without items, each skill is one
 	}
 	return label(id, name)
 }
 
+// labelInQuiz puts after a question's number its name, unless that is only its place in a quiz.
+func labelInQuiz(number, name, place string) string {
+	if name == "" || name == place {
+		return clip(number, longestID)
+	}
+	return clip(number, longestID) + " " + clip(name, longestName)
+}
+
+// question labels a question where its quiz goes without saying.
+func (l *labeller) question(q *question) string {
+	if place := l.inQuiz[q.id]; place != "" {
+		return labelInQuiz(q.name, l.names.Items[q.id], place)
+	}
+	return titled("Item", l.item(q.id))
+}
+
+func (l *labeller) questions(questions []*question) (labels []string) {
+	for _, q := range questions {
+		labels = append(labels, l.question(q))
+	}
+	return labels
+}
+
+// fold returns the words of a name without case, accents or punctuation.
+func fold(name string) []string {
+	plain := strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Mn, r) {
+			return -1
+		}
+		return r
+	}, norm.NFKD.String(strings.ToLower(name)))
+	plain = strings.NewReplacer("ß", "ss", "ø", "o", "ł", "l", "đ", "d", "ı", "i", "æ", "ae", "œ", "oe").Replace(plain)
+	return strings.FieldsFunc(plain, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) })
+}
+
 // itemsAreSkills reports whether the model has no skills but its items.
-func (l *labeller) itemsAreSkills() bool { return l.encoder.SkillSource == features.FromItems }
+func (l *labeller) itemsAreSkills() bool {
+	return l.encoder == nil || l.encoder.SkillSource == features.FromItems
+}
 
 func (l *labeller) skillID(skill features.ID) string {
 	if id, ok := l.unknown[skill]; ok {

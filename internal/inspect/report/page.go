@@ -53,7 +53,10 @@ type runPart struct {
 	run                      *Run
 	ID, Name, Model, Summary string
 	Scope                    string
-	Notes                    []string
+	// ClassNotes go before the teacher's part, and Notes before the model's.
+	ClassNotes, Notes []string
+	// PrintsAll is set where the page is more about the model than about a class.
+	PrintsAll bool
 
 	Result        *breakdown.Result
 	Cards         []card
@@ -67,6 +70,7 @@ type runPart struct {
 	Forgetting    *chart
 	Gaps          *chart
 	Class         *class
+	Teaching      *teaching
 	Map           *embeddingMap
 	Training      []*chart
 	Facts         [][2]string
@@ -76,9 +80,17 @@ type runPart struct {
 func Render(runs ...*Run) ([]byte, error) {
 	hash := sha256.Sum256([]byte(script))
 	p := page{Style: style, Script: script, ScriptHash: base64.StdEncoding.EncodeToString(hash[:]), Version: version.Version}
-	for i, name := range shortNames(runs) {
+	var paths []string
+	for _, r := range runs {
+		paths = append(paths, r.path)
+	}
+	for i, name := range shortNames(paths) {
+		if runs[i].isOfLog() {
+			name = runs[i].source
+		}
+		runs[i].anchor = fmt.Sprintf("run%d", i+1)
 		part := newRunPart(runs[i], len(runs))
-		part.ID, part.Name = fmt.Sprintf("run%d", i+1), name
+		part.Name = name
 		p.Runs = append(p.Runs, part)
 	}
 	if p.Privacy, p.IsPersonal = privacy(p.Runs); len(runs) > 1 {
@@ -88,7 +100,8 @@ func Render(runs ...*Run) ([]byte, error) {
 		}
 		p.Table = runsTable(p.Runs)
 	}
-	t, err := template.New("").Funcs(template.FuncMap{"percent": percent, "count": count, "shade": shade, "isDark": isDark}).ParseFS(templates, "page/*.html")
+	functions := template.FuncMap{"percent": percent, "count": count, "shade": shade, "isDark": isDark, "unpack": unpack}
+	t, err := template.New("").Funcs(functions).ParseFS(templates, "page/*.html")
 	if err != nil {
 		return nil, err
 	}
@@ -99,17 +112,22 @@ func Render(runs ...*Run) ([]byte, error) {
 
 func newRunPart(r *Run, runs int) *runPart {
 	m, labels := r.Model, newLabeller(r)
-	p := &runPart{run: r, Model: m.Kind.Name, Summary: m.Kind.Summary, Notes: r.notes(), Facts: r.facts()}
+	p := &runPart{run: r, ID: r.anchor, ClassNotes: r.classNotes(), PrintsAll: runs > 1 || r.heldOut && r.classSource == "" && r.chosen == nil}
+	if r.isOfLog() {
+		r.fades = m != nil && m.Encoder.TracksTime() && (m.Encoder.OwnCards || m.Encoder.Tracker.Forgetting > 0)
+		p.describeClass(labels)
+		return p
+	}
+	p.Model, p.Summary, p.Notes, p.Facts = m.Kind.Name, m.Kind.Summary, r.notes(), r.facts()
 	p.describeModel(labels, max(mapDots/runs, leastDots))
+	r.fades = p.Forgetting != nil
 	best := 0
 	if r.result != nil {
 		best = r.result.BestEpoch
 	}
 	p.Training = trainingCharts(r.epochs, best)
 	if r.log != nil {
-		if p.Odd = newSuspects(r, labels); !r.HideStudents && len(r.roster()) > 0 {
-			p.Class = newClass(r, labels, p.Odd.wrongKeys)
-		}
+		p.describeClass(labels)
 	}
 	if r.hasScores() {
 		p.Result = r.answers.Evaluate()
@@ -118,6 +136,24 @@ func newRunPart(r *Run, runs int) *runPart {
 		p.Misjudged, p.Learning, p.Gaps = misjudgedTable(labels, r.answers), newLearning(labels, &r.context.Practice), gapChart(&r.context.Practice)
 	}
 	return p
+}
+
+// describeClass fills the teacher's part.
+func (p *runPart) describeClass(labels *labeller) {
+	r := p.run
+	showsMastery, counted := r.showsMastery(), r.roster()
+	byMarks := isTest(r.log) || !showsMastery
+	if byMarks || isSeries(r.log) { // the figures of questions and quizzes are those of everyone
+		counted = distinct(r.log.User.Codes)
+	}
+	book := newMarkBook(r.log, rowsOf(r.log, counted, r.Moment))
+	p.Odd = newSuspects(r, labels)
+	if byMarks && len(book.quizzes) > 0 {
+		p.Teaching = newTeaching(book, labels, p.Odd.wrongKeys)
+	}
+	if !r.HideStudents && len(r.roster()) > 0 {
+		p.Class = newClass(r, needs{labels: labels, book: book, wrongKeys: p.Odd.wrongKeys, byMarks: byMarks}, showsMastery)
+	}
 }
 
 // describeModel fills the parts that need no answers.
@@ -187,6 +223,14 @@ func (r *Run) notes() (notes []string) {
 			"in the order of their file and without times.")
 	case r.unordered:
 		notes = append(notes, "The run has lost its record of the test answers' context. The learning curves and the cold start count the test answers alone.")
+	}
+	return notes
+}
+
+// classNotes are what a teacher must know before trusting her part.
+func (r *Run) classNotes() (notes []string) {
+	if r.Unfitted != nil {
+		notes = append(notes, "This page has counts alone, and no mastery of skills, because no model could be fitted: "+r.Unfitted.Error()+".")
 	}
 	if r.partial {
 		notes = append(notes, "The run's log was not found as it was in training, so students and odd items are judged "+

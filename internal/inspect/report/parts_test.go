@@ -80,7 +80,7 @@ func TestAxesCoverTheirRangeWithDistinctTicks(t *testing.T) {
 }
 
 func TestRunsAreNamedApart(t *testing.T) {
-	got := shortNames([]*Run{{path: "sweep/fm/fold0"}, {path: "sweep/dkt/fold0/"}, {path: "./sweep/fm/fold0"}})
+	got := shortNames([]string{"sweep/fm/fold0", "sweep/dkt/fold0/", "./sweep/fm/fold0"})
 	if fm := filepath.Join("fm", "fold0"); !slices.Equal(got, []string{fm, filepath.Join("dkt", "fold0"), fm}) {
 		t.Errorf("the names are %q", got)
 	}

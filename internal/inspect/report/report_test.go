@@ -221,7 +221,8 @@ func TestColdStartCountsTrainingAnswersUnderATimeSplit(t *testing.T) {
 func TestHeatMapMovesWithEachAnswer(t *testing.T) {
 	run := must(Open(train(t, "pfa", smallClass.write(t), converged)))
 	history, compared := run.context.Examples[0], 0
-	h := newRunPart(run, 1).Class.Details[0]
+	details := newRunPart(run, 1).Class.Details
+	h := details[slices.IndexFunc(details, func(p *studentPart) bool { return p.Student == history.Name })]
 	for i, answer := range run.answers.Scored {
 		if run.answers.Students[answer.Student] != history.Name {
 			continue

@@ -24,7 +24,9 @@ import (
 
 // Run is a model with whatever else is known of it.
 type Run struct {
-	Model *model.Model
+	// Model is nil on a page of a log alone that counts suffice for. Unfitted is set if they had to, and says why.
+	Model    *model.Model
+	Unfitted error
 	// Names label the ids.
 	Names data.Names
 	// Moment is the time at which students are shown, in seconds, or NaN for that of the log's last answer.
@@ -38,6 +40,8 @@ type Run struct {
 	IsUntold bool
 
 	path string
+	// anchor starts the ids of the run's parts of the page.
+	anchor string
 	// result, epochs and kept are nil where their files are absent.
 	result *training.Result
 	epochs []training.Epoch
@@ -52,6 +56,8 @@ type Run struct {
 	// log has all the answers at hand, and students the codes of those who were asked.
 	log      *data.Log
 	students []int32
+	// fades is set where the model's mastery changes as time passes.
+	fades bool
 	// chosen are the codes of the students that the user named.
 	chosen []int32
 	// heldOut is set where the predictions are of the run's own test rows. Then partial says that log has no
@@ -62,6 +68,40 @@ type Run struct {
 // Open reads a run directory, finished or not, or a model file. A model file in its run stands for the run.
 // The run's log is looked for among the offered files, and then where training read it.
 func Open(path string, offered ...string) (*Run, error) {
+	r, err := openModel(path)
+	if err != nil || !r.isDirectory() {
+		return r, err
+	}
+	return r, r.readOwn(offered)
+}
+
+// OpenFor opens a run for the answers in some files, which the caller then gives to Ask. The run's own log is read only
+// if it is those very files. Then isOwn says that there is no more to ask: the test rows are still the ones scored,
+// and the class is all the students.
+func OpenFor(path string, files []string, mayBeOwn bool) (r *Run, isOwn bool, err error) {
+	r, err = openModel(path)
+	if err != nil || !r.isDirectory() {
+		return r, false, err
+	}
+	names, isGiven, err := training.Recognise(r.path, r.result, files)
+	if r.Names = names; err != nil || !isGiven || !mayBeOwn || r.result.Fingerprints["test"] != "" {
+		return r, false, unlessAbsent(err)
+	}
+	if err := r.readOwn(files); err != nil || !r.keepsLog() || len(r.kept.TestRows) == 0 {
+		return r, false, err
+	}
+	r.classSource = fileNames(files)
+	r.takeWholeClass()
+	return r, true, nil
+}
+
+func (r *Run) isDirectory() bool {
+	info, err := os.Stat(r.path)
+	return err == nil && info.IsDir()
+}
+
+// openModel reads all of a run but its log and its predictions.
+func openModel(path string) (*Run, error) {
 	m, err := model.Load(path)
 	if err != nil {
 		return nil, err
@@ -70,8 +110,8 @@ func Open(path string, offered ...string) (*Run, error) {
 		path = filepath.Dir(path)
 	}
 	r := &Run{Model: m, Moment: math.NaN(), path: path}
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return r, err
+	if !r.isDirectory() {
+		return r, nil
 	}
 	if r.result, err = training.ReadResult(path); unlessAbsent(err) != nil {
 		return nil, err
@@ -79,15 +119,18 @@ func Open(path string, offered ...string) (*Run, error) {
 	if r.result != nil {
 		r.Guards, r.Trusted = r.result.Guards, r.result.Holdout.TrustLog
 	}
-	if r.epochs, err = training.ReadHistory(path); unlessAbsent(err) != nil {
-		return nil, err
-	}
-	if r.kept, err = training.LoadAnswers(path, r.result, offered); unlessAbsent(err) != nil {
-		return nil, err
+	r.epochs, err = training.ReadHistory(path)
+	return r, unlessAbsent(err)
+}
+
+// readOwn reads the run's log and its test predictions.
+func (r *Run) readOwn(offered []string) (err error) {
+	if r.kept, err = training.LoadAnswers(r.path, r.result, offered); unlessAbsent(err) != nil {
+		return err
 	} else if r.kept != nil {
 		r.Names = r.kept.Names
 	}
-	return r, unlessAbsent(r.readTest())
+	return unlessAbsent(r.readTest())
 }
 
 func unlessAbsent(err error) error {
@@ -105,16 +148,6 @@ func (r *Run) Lost() error {
 		return nil
 	}
 	return r.kept.Lost
-}
-
-// TakeOwnLog reports whether the offered files are the log that the run cut its test rows from. If so, those rows are
-// still the ones scored, and the class becomes all the students of the named file.
-func (r *Run) TakeOwnLog(file string) bool {
-	if !r.keepsLog() || !r.kept.IsGiven || len(r.kept.TestRows) == 0 || r.result.Fingerprints["test"] != "" {
-		return false
-	}
-	r.classSource, r.students = filepath.Base(file), distinct(r.log.User.Codes)
-	return true
 }
 
 // testPredictions prefers the run's log to predictions.csv, which a spreadsheet may have changed.
@@ -155,12 +188,12 @@ func distinct[T int32 | string](values []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(values)))
 }
 
-// Ask puts predictions for a view of the named file in the place of the run's test set.
-func (r *Run) Ask(view *timeline.View, file string) {
+// Ask puts predictions for a view of the named files in the place of the run's test set.
+func (r *Run) Ask(view *timeline.View, files ...string) {
 	log := view.Log()
 	p := make([]float32, log.Len())
 	r.Model.PredictView(view, runtime.GOMAXPROCS(0), p)
-	r.source, r.heldOut, r.partial, r.unordered = filepath.Base(file), false, false, false
+	r.source, r.heldOut, r.partial, r.unordered = fileNames(files), false, false, false
 	r.context = testcontext.New(r.Model.Encoder, view, p)
 	r.answers = breakdown.Gather(r.Model.Encoder, log, p, r.context.Places)
 	r.log, r.students = log, nil
@@ -170,19 +203,28 @@ func (r *Run) Ask(view *timeline.View, file string) {
 	// In another log, the same id may be another person.
 	r.Names.Students = nil
 	r.Names = r.Names.With(log.Names)
+	if isTest(log) && isSeries(log) { // those who were absent from the quiz asked about are of the class too
+		r.takeWholeClass()
+	}
 }
 
-// Show limits the page's students to these, and gives each a part of their own.
+// Show limits the page's students to these, each given by id or by name.
 func (r *Run) Show(students []string) error {
 	if r.log == nil {
 		return fmt.Errorf("%s came without answers, so it knows no student; give their answers with --data", r.path)
 	}
 	for _, id := range students {
 		code, ok := r.find(id)
+		if !ok {
+			var err error
+			if code, ok, err = r.findByName(id); err != nil {
+				return err
+			}
+		}
 		if !ok && r.heldOut {
-			return fmt.Errorf("the run in %s has no answer by the student %q; give an id as its log has it, or their answers with --data", r.path, id)
+			return fmt.Errorf("the run in %s has no answer by the student %q; give an id or a name as its log has it, or their answers with --data", r.path, id)
 		} else if !ok {
-			return fmt.Errorf("%s has no answer by the student %q; give an id as the file has it", r.source, id)
+			return fmt.Errorf("%s has no answer by the student %q; give an id or a name as the file has it", r.source, id)
 		}
 		if !slices.Contains(r.chosen, code) {
 			r.chosen = append(r.chosen, code)
@@ -207,6 +249,41 @@ func (r *Run) find(id string) (code int32, ok bool) {
 	return int32(i), i >= 0 && slices.Contains(r.log.User.Codes, int32(i))
 }
 
+// findByName returns the one student whose name and id have all the words of a text, whatever their order, case and
+// accents. A whole name is preferred to a part of a longer one.
+func (r *Run) findByName(text string) (code int32, ok bool, err error) {
+	words := distinct(fold(text))
+	var whole, partial []int32
+	for _, code := range distinct(slices.Concat(r.students, r.log.User.Codes)) {
+		id := r.log.User.IDs.Names()[code]
+		name := distinct(fold(r.Names.Students[id]))
+		own := slices.Concat(name, fold(id))
+		if len(words) == 0 || slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(own, word) }) {
+			continue
+		}
+		partial = append(partial, code)
+		if slices.Equal(words, name) || slices.Equal(words, distinct(fold(id))) {
+			whole = append(whole, code)
+		}
+	}
+	found := whole
+	if found == nil {
+		found = partial
+	}
+	switch len(found) {
+	case 0:
+		return 0, false, nil
+	case 1:
+		return found[0], true, nil
+	}
+	var labels []string
+	for _, code := range found {
+		id := r.log.User.IDs.Names()[code]
+		labels = append(labels, label(id, r.Names.Students[id]))
+	}
+	return 0, false, fmt.Errorf("%q fits several students: %s; give the id of one", text, firstOf(labels, namedInFinding, "; "))
+}
+
 // LastTime is that of the latest answer at hand, or NaN.
 func (r *Run) LastTime() float64 {
 	if r.log == nil {
@@ -223,16 +300,16 @@ func (r *Run) hasLearned() bool {
 
 func (r *Run) hasScores() bool { return r.answers != nil && len(r.answers.Scored) > 0 }
 
-// shortNames names each run by as few of the last parts of its path as tell it from the others.
-func shortNames(runs []*Run) []string {
-	names, rests := make([]string, len(runs)), make([]string, len(runs))
-	for i, r := range runs {
-		if rests[i], _ = filepath.Abs(r.path); rests[i] == "" {
-			rests[i] = r.path
+// shortNames names each path by as few of its last parts as tell it from the others.
+func shortNames(paths []string) []string {
+	names, rests := make([]string, len(paths)), make([]string, len(paths))
+	for i, path := range paths {
+		if rests[i], _ = filepath.Abs(path); rests[i] == "" {
+			rests[i] = path
 		}
 	}
-	for wanted := len(distinct(rests)); names[0] == "" || len(distinct(names)) < wanted; {
-		for i := range runs {
+	for wanted := len(distinct(rests)); len(paths) > 0 && (names[0] == "" || len(distinct(names)) < wanted); {
+		for i := range paths {
 			names[i], rests[i] = filepath.Join(filepath.Base(rests[i]), names[i]), filepath.Dir(rests[i])
 		}
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"runtime"
 	"slices"
@@ -19,8 +20,12 @@ const mostStudents = 500
 
 // A student is one of the class, as they stand at the page's moment.
 type student struct {
-	code  int32
-	label string
+	code      int32
+	id, label string
+	// anchor is the id of their panel.
+	anchor string
+	// marks counts all their answers and blanks. The fields below it are set only where the page shows mastery.
+	marks tally
 	state *tutor.Student
 	metrics.Tally
 	// skills has those that they have met, the weakest first.
@@ -46,7 +51,7 @@ func (r *Run) moment() float64 {
 
 // examples are a middling, a weak and a strong student, unless the user chose some.
 func (r *Run) examples() (codes []int32) {
-	if r.chosen != nil {
+	if r.chosen != nil || r.context == nil {
 		return r.chosen
 	}
 	for _, history := range r.context.Examples {
@@ -82,26 +87,55 @@ func (r *Run) roster() []int32 {
 
 // historiesOf returns a view of some students' answers up to a moment, which may be NaN.
 func historiesOf(log *data.Log, students []int32, moment float64) *timeline.View {
+	return timeline.Whole(log.Select(rowsOf(log, students, moment)), 0)
+}
+
+// rowsOf returns the rows of that view.
+func rowsOf(log *data.Log, students []int32, moment float64) (rows []int32) {
 	isWanted := make([]bool, log.User.IDs.Len())
 	for _, code := range students {
 		isWanted[code] = true
 	}
-	var rows []int32
 	for row, code := range log.User.Codes {
 		if isLater := log.Time != nil && log.Time[row] > moment; isWanted[code] && !isLater {
 			rows = append(rows, int32(row))
 		}
 	}
-	return timeline.Whole(log.Select(rows), 0)
+	return rows
 }
 
-// followStudents replays the whole history of each student of the roster.
-func followStudents(r *Run, labels *labeller, moment float64) (students []*student) {
-	teacher, roster, byCode := tutor.New(r.Model), r.roster(), map[int32]*student{}
-	for _, code := range roster {
+// showsMastery reports whether there are skills to master. A question that is answered once is no skill.
+func (r *Run) showsMastery() bool {
+	return r.Model != nil && (r.Model.Encoder.SkillSource != features.FromItems || hasPractice(r.log))
+}
+
+// enrol returns the students of the roster, with their marks.
+func enrol(r *Run, labels *labeller, book *markBook) (students []*student) {
+	for i, code := range r.roster() {
 		id := r.log.User.IDs.Names()[code]
-		byCode[code] = &student{code: code, label: labels.student(id), state: teacher.NewStudent(id), answered: map[features.ID]bool{}}
-		students = append(students, byCode[code])
+		anchor := fmt.Sprintf("%s-student-%d", r.anchor, i+1)
+		students = append(students, &student{code: code, id: id, label: labels.student(id), anchor: anchor, marks: book.total(code)})
+	}
+	return students
+}
+
+// shortName is for a list of several students.
+func (s *student) shortName() string { return clip(withoutID(s.label), 2*shortName) }
+
+// cell names the student in a table, and leads to their panel.
+func (s *student) cell() string {
+	text := s.shortName()
+	if withoutID(s.label) != s.label {
+		text += beforeID + clip(s.id, shortName) + ")"
+	}
+	return cell{text, s.label, s.anchor}.pack()
+}
+
+// followStudents replays the whole history of each student.
+func followStudents(r *Run, students []*student, moment float64) {
+	teacher, roster, byCode := tutor.New(r.Model), r.roster(), map[int32]*student{}
+	for _, s := range students {
+		s.state, s.answered, byCode[s.code] = teacher.NewStudent(s.id), map[features.ID]bool{}, s
 	}
 	view, threads := historiesOf(r.log, roster, moment), runtime.GOMAXPROCS(0)
 	logEncoder, shards := r.Model.Encoder.Bind(view.Log()), view.Shards(threads)
@@ -118,7 +152,6 @@ func followStudents(r *Run, labels *labeller, moment float64) (students []*stude
 		}
 	})
 	parallel.For(threads, len(students), func(_, i int) { students[i].assess(moment) })
-	return students
 }
 
 // count takes the place of each skill in s.skills.

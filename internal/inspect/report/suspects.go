@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 
+	"mastery/data"
 	"mastery/internal/base/usertext"
 	"mastery/internal/features"
 	"mastery/internal/inspect/itemcheck"
@@ -19,15 +20,20 @@ type suspects struct {
 }
 
 func newSuspects(r *Run, labels *labeller) *suspects {
-	logEncoder, skillsOf := r.Model.Encoder.Bind(r.log), map[int32][]features.ID{}
-	result := itemcheck.Check(r.log, func(row int32) string {
-		var q features.Question
-		logEncoder.Question(&q, row)
-		skillsOf[r.log.Item.Codes[row]] = q.Skills
-		return fmt.Sprint(q.Skills)
-	})
+	skillsOf := map[int32][]features.ID{}
+	groupOf := func(row int32) string { return r.log.Item.At(int(row)) }
+	if r.Model != nil {
+		logEncoder := r.Model.Encoder.Bind(r.log)
+		groupOf = func(row int32) string {
+			var q features.Question
+			logEncoder.Question(&q, row)
+			skillsOf[r.log.Item.Codes[row]] = q.Skills
+			return fmt.Sprint(q.Skills)
+		}
+	}
+	result := itemcheck.Check(r.log, groupOf)
 	t := &table{
-		Title: "Items that behave oddly", Filter: "Find odd items", Caption: suspectsCaption(result, r.log.Item.IDs.Len()),
+		Title: "Items that behave oddly", Filter: "Find odd items", Caption: suspectsCaption(result, r.log),
 		Columns: columns("Item", "What is odd", "Likely right option", "Skills", "#Students", "#Expected correct", "#Were correct", "#Weaker half", "#Stronger half"),
 	}
 	s := &suspects{Table: t, wrongKeys: map[string]bool{}}
@@ -59,18 +65,18 @@ func oddity(f itemcheck.Finding) string {
 	return "The key may be wrong: stronger students do not do better on it, as they should."
 }
 
-func suspectsCaption(result itemcheck.Result, items int) string {
+func suspectsCaption(result itemcheck.Result, log *data.Log) string {
 	if result.Judged == 0 {
 		return fmt.Sprintf("No item was answered by %d students, so none can be judged.", itemcheck.FewestStudents)
 	}
 	scope := fmt.Sprintf("Of %s, %s had at least %d students and were judged, on %s.",
-		usertext.Count(items, "item"), count(result.Judged), itemcheck.FewestStudents, usertext.Count(result.Answers, "first answer"))
+		usertext.Count(log.Item.IDs.Len(), "item"), count(result.Judged), itemcheck.FewestStudents, usertext.Count(result.Answers, "first answer"))
 	if result.Findings == nil {
 		return scope + " None of them looks as if its key were wrong."
 	}
 	scope += " Read these again, from the top: the cause may be a wrong key, misleading wording or a trap. \"Expected\" is what the same " +
-		"students would get on a typical item of its skills. The weaker and the stronger half are told apart by their answers to other items."
-	if result.OptionColumn == "" {
+		"students would get on a typical item like it. The weaker and the stronger half are told apart by their answers to other items."
+	if result.OptionColumn == "" && !isTest(log) {
 		scope += " If the log has the option that each student chose, name its column with --after, and the likely right one is shown."
 	}
 	return scope

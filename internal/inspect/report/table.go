@@ -18,6 +18,26 @@ type table struct {
 	Rows    [][]string
 }
 
+// A cell has the text that it shows. Whole, if set, is the longer text that a search looks in, and shows if it matches.
+// Link, if set, is the id of the part of the page that it leads to.
+type cell struct{ Text, Whole, Link string }
+
+// cellSeparator parts the fields of a cell in a table's rows. clip keeps it out of names.
+const cellSeparator = "\x1f"
+
+func (c cell) pack() string {
+	if c.Whole == c.Text {
+		c.Whole = ""
+	}
+	return strings.TrimRight(c.Text+cellSeparator+c.Whole+cellSeparator+c.Link, cellSeparator)
+}
+
+func unpack(packed string) (c cell) {
+	c.Text, packed, _ = strings.Cut(packed, cellSeparator)
+	c.Whole, c.Link, _ = strings.Cut(packed, cellSeparator)
+	return c
+}
+
 type column struct {
 	Name    string
 	Numeric bool
@@ -53,6 +73,9 @@ const shownRows = 200
 
 // Shown returns the rows that are written as markup.
 func (t *table) Shown() [][]string { return t.Rows[:min(len(t.Rows), shownRows)] }
+
+// IsShort reports whether the table is no longer than a large class, which is read better without a box to scroll.
+func (t *table) IsShort() bool { return len(t.Rows) <= 60 }
 
 // Total is the number of rows.
 func (t *table) Total() string { return count(len(t.Rows)) }

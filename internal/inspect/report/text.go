@@ -17,7 +17,7 @@ func percent(share float64) string {
 	if math.IsNaN(share) {
 		return absent
 	}
-	return fmt.Sprintf("%.0f%%", 100*share)
+	return fmt.Sprintf("%.0f%%", math.Round(100*share))
 }
 
 func figure(value *float64) string {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"mastery/data/internal/build"
 	"mastery/data/internal/format/quiz"
@@ -85,7 +86,8 @@ func classicQuestions(h *header.Header) (questions []quiz.Question) {
 			}
 			return m, err
 		}
-		questions = append(questions, quiz.Question{Name: id[1], First: answer, Last: answer + 1, Mark: read})
+		text := strings.Join(strings.Fields(h.Names[answer][len(id[0]):]), " ")
+		questions = append(questions, quiz.Question{Name: id[1], Text: text, First: answer, Last: answer + 1, Mark: read})
 	}
 	return questions
 }

@@ -22,9 +22,9 @@ import (
 type download struct {
 	path string
 	// questions has the names of all the file's questions, ignored or not.
-	questions string
-	numbered  bool
-	attempts  []attempt
+	questions       string
+	numbered, timed bool
+	attempts        []attempt
 }
 
 // attempt is a row of a download that has a marked answer.
@@ -49,12 +49,17 @@ func (all downloads) identify(b *build.Builder) {
 	for i, d := range all {
 		prefix := d.prefix(b)
 		place := slices.Index(prefixes, prefix)
+		if !d.numbered { // its questions have ids of their own, and only a shared attempt shows it to be a known quiz
+			place = slices.IndexFunc(latest, func(earlier *download) bool {
+				return b.Options.Quiz == "" && d.overlaps(earlier) && d.replaces(earlier, log, keep)
+			})
+		}
 		isAutomatic := d.numbered && b.Options.Quiz == ""
 		for n := 2; isAutomatic && place >= 0 && !d.replaces(latest[place], log, keep); n++ {
 			prefix = fmt.Sprintf("%s (%d): ", strings.TrimSuffix(d.prefix(b), ": "), n)
 			place = slices.Index(prefixes, prefix)
 		}
-		if place < 0 || !d.numbered {
+		if place < 0 {
 			place = len(quizzes)
 			quizzes, prefixes, latest = append(quizzes, log.Quizzes[i]), append(prefixes, prefix), append(latest, d)
 		}
@@ -118,6 +123,18 @@ func earned(log *schema.Log, a attempt) (marks []float32) {
 		marks = append(marks, mark.Earned)
 	}
 	return marks
+}
+
+// overlaps reports whether two downloads have the same questions, and the same student at the same time.
+func (d *download) overlaps(other *download) bool {
+	if !d.timed || d.questions != other.questions {
+		return false
+	}
+	keys := map[string]bool{}
+	for _, a := range d.attempts {
+		keys[a.key] = true
+	}
+	return slices.ContainsFunc(other.attempts, func(a attempt) bool { return keys[a.key] })
 }
 
 // replaces reports whether the download is a later one of the same quiz, and if so drops the attempts that it repeats.

@@ -35,7 +35,8 @@ type Quiz struct {
 
 // Question is a question's columns, and the function that reads its mark from a row.
 type Question struct {
-	Name string
+	// Text is its wording, where Name is an id.
+	Name, Text string
 	// First and Last are the ends of the question's columns.
 	First, Last int
 	Mark        func(cells [][]byte) (Mark, error)
@@ -124,7 +125,7 @@ func (r *reader) setUp() error {
 	c.Outcome = r.Derive(outcome, "")
 	r.Times = slices.DeleteFunc(r.Times, func(column int) bool { return column < 0 || r.Options.TimeColumn != "" })
 	if len(r.Times) > 0 {
-		c.Time = r.Times[0]
+		c.Time, r.download.timed = r.Times[0], true
 	}
 	return nil
 }
@@ -135,7 +136,7 @@ func (r *reader) startDownload() {
 	for _, q := range r.Questions {
 		r.download.questions += q.Name + "\n"
 	}
-	r.Log.Quizzes[r.place].Idle = map[string]string{}
+	r.Log.Quizzes[r.place].Idle = map[string]schema.Idler{}
 	all := build.Shared[downloads](r.Builder)
 	*all = append(*all, r.download)
 	r.Settle = all.identify
@@ -162,7 +163,7 @@ func (r *reader) chooseQuestions() error {
 			name = fmt.Sprintf("%s (%d)", name, taken[name])
 		}
 		r.items, r.LastSource = append(r.items, []byte(name)), q.Last
-		quiz.Questions = append(quiz.Questions, schema.Question{Name: name})
+		quiz.Questions = append(quiz.Questions, schema.Question{Name: name, Text: q.Text})
 	}
 	return nil
 }
@@ -179,20 +180,16 @@ func (r *reader) unfold(cells [][]byte) error {
 	if err != nil {
 		return err
 	}
+	if !answered {
+		r.noteIdle(cells)
+	}
 	if !answered && !r.Options.OutcomeOptional {
-		if id := build.JoinCells(nil, cells, " ", r.Students...); len(id) > 0 && r.Options.UserColumn == "" {
-			r.Log.Quizzes[r.place].Idle[string(id)] = r.NameStudent(id, cells, r.FullName)
-		}
 		r.Count(1, "dropped: an attempt with no marked answer")
 		return nil
 	}
 	build.TakeFirstFilled(cells, r.Times)
 	student, first := r.studentOf(cells), r.Log.Len()
-	if r.Columns.Student >= 0 && r.Columns.Student < len(cells) { // the user chose the column
-		r.NameStudent(cells[r.Columns.Student], cells, r.FullName)
-	} else {
-		r.NameStudent(student, cells, r.FullName)
-	}
+	r.NameStudent(r.idOf(cells), cells, r.FullName)
 	for i, m := range r.marks {
 		if m.Possible <= 0 {
 			continue
@@ -213,6 +210,24 @@ func (r *reader) unfold(cells [][]byte) error {
 		r.download.attempts = append(r.download.attempts, attempt{key, first, r.Log.Len()})
 	}
 	return nil
+}
+
+// idOf returns the id that a row gives its student, which may be empty.
+func (r *reader) idOf(cells [][]byte) []byte {
+	if chosen := r.Columns.Student; chosen >= 0 && chosen < len(cells) { // by --user-column
+		return cells[chosen]
+	}
+	return build.JoinCells(nil, cells, " ", r.Students...)
+}
+
+// noteIdle records the student of a row that has no marked answer.
+func (r *reader) noteIdle(cells [][]byte) {
+	id := r.idOf(cells)
+	if len(id) == 0 {
+		return
+	}
+	isAbsent := len(r.Times) > 0 && len(build.JoinCells(nil, cells, " ", r.Times...)) == 0
+	r.Log.Quizzes[r.place].Idle[string(id)] = schema.Idler{Name: r.NameStudent(id, cells, r.FullName), Absent: isAbsent}
 }
 
 func (r *reader) readMarks(cells [][]byte) (answered bool, err error) {

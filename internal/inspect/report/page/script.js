@@ -6,7 +6,27 @@ const collator = new Intl.Collator("en", { numeric: true });
 const pageRows = 200, printedRows = 2000;
 const formatted = (number) => number.toLocaleString("en");
 
-// A Table keeps its rows as arrays of text, and draws only the first of those that match.
+// Letters that have no accent to take off, and yet are typed without their stroke.
+const plainLetters = { ß: "ss", ø: "o", ł: "l", đ: "d", ı: "i", æ: "ae", œ: "oe", "’": "'" };
+// folded drops what a search should not depend on: case and accents.
+const folded = (text) => text.toLowerCase().normalize("NFKD").replace(/\p{Mn}/gu, "")
+  .replace(/[ßøłđıæœ’]/g, (letter) => plainLetters[letter]);
+
+// A cell shows its text. It may have a longer text, whole, to be searched, and the id of a part that it links to.
+const cellOf = (td) => ({ text: td.textContent, whole: td.dataset.whole, link: td.querySelector("a")?.hash.slice(1) });
+const unpack = (packed) => {
+  const [text, whole, link] = packed.split("\x1f");
+  return { text, whole, link };
+};
+const searched = (cell) => cell.searched ??= folded(cell.whole || cell.text);
+
+// figureOf reads a number, or the share in a text such as "3 of 12".
+function figureOf(text) {
+  const [part, whole = "1"] = text.replaceAll(",", "").split(" of ");
+  return parseFloat(part) / parseFloat(whole);
+}
+
+// A Table keeps its rows as arrays of cells, and draws only the first of those that match.
 class Table {
   constructor(box) {
     this.box = box;
@@ -35,10 +55,11 @@ class Table {
   // The rows are read on first use, so that the page opens at once however many there are.
   get rows() {
     if (!this.loaded) {
-      this.loaded = Array.from(this.body.rows, (row) => Array.from(row.cells, (cell) => cell.textContent));
+      this.loaded = Array.from(this.body.rows, (row) => Array.from(row.cells, cellOf));
       const { texts, cells } = JSON.parse(this.box.querySelector("script")?.textContent ?? '{"cells": []}');
+      const unpacked = texts?.map(unpack);
       for (let i = 0; i < cells.length; i += this.headings.length) {
-        this.loaded.push(cells.slice(i, i + this.headings.length).map((text) => texts[text]));
+        this.loaded.push(cells.slice(i, i + this.headings.length).map((text) => unpacked[text]));
       }
     }
     return this.loaded;
@@ -50,7 +71,7 @@ class Table {
     this.headings[column].ariaSort = sign > 0 ? "ascending" : "descending";
 
     const numeric = this.isNumeric[column];
-    const keyed = this.rows.map((row) => ({ row, key: numeric ? parseFloat(row[column].replaceAll(",", "")) : row[column] }));
+    const keyed = this.rows.map((row) => ({ row, key: numeric ? figureOf(row[column].text) : row[column].text }));
     // Undefined figures go last in either direction.
     keyed.sort((a, b) => numeric
       ? isNaN(a.key) - isNaN(b.key) || sign * (a.key - b.key)
@@ -60,25 +81,29 @@ class Table {
   }
 
   search(text) {
-    this.wanted = text.trim().toLowerCase();
+    this.wanted = folded(text.trim());
     this.limit = pageRows;
     const found = this.draw(this.limit);
     this.box.querySelector("output").value = this.wanted && `${formatted(found)} of ${formatted(this.rows.length)} match “${text.trim()}”`;
   }
 
   // The row whose id is the very text comes first, or a search for 1 would bury it under 10, 11 and so on.
+  // If no row has the text, a name may have its words in another order.
   matches() {
     if (!this.wanted) return this.rows;
-    const exact = [], others = [];
+    const exact = [], others = [], reordered = [];
+    const words = this.wanted.split(/[\s,]+/);
     for (const row of this.rows) {
-      const first = row[0].toLowerCase();
+      const first = searched(row[0]);
       if (first === this.wanted || first.endsWith(`(id ${this.wanted})`)) {
         exact.push(row);
-      } else if (row.some((text, column) => !this.isNumeric[column] && text.toLowerCase().includes(this.wanted))) {
+      } else if (row.some((cell, column) => !this.isNumeric[column] && searched(cell).includes(this.wanted))) {
         others.push(row);
+      } else if (words.every((word) => first.includes(word))) {
+        reordered.push(row);
       }
     }
-    return exact.concat(others);
+    return exact.length + others.length > 0 ? exact.concat(others) : reordered;
   }
 
   showMore() {
@@ -90,12 +115,21 @@ class Table {
     if (this.more.hidden) scroller.focus();
   }
 
+  // drawCell shows the whole text if only that has what is searched for.
+  drawCell(td, cell, column) {
+    const isHidden = this.wanted && cell.whole && !folded(cell.text).includes(this.wanted) && searched(cell).includes(this.wanted);
+    td.className = this.isNumeric[column] ? "n" : "";
+    td.dataset.label = this.headings[column].textContent;
+    const holder = cell.link ? Object.assign(td.appendChild(document.createElement("a")), { href: `#${cell.link}` }) : td;
+    holder.textContent = isHidden ? cell.whole : cell.text;
+  }
+
   // draw returns the number of rows that match.
   draw(limit) {
     const matches = this.matches();
-    this.body.replaceChildren(...matches.slice(0, limit).map((texts) => {
+    this.body.replaceChildren(...matches.slice(0, limit).map((cells) => {
       const row = document.createElement("tr");
-      texts.forEach((text, column) => Object.assign(row.insertCell(), { textContent: text, className: this.isNumeric[column] ? "n" : "" }));
+      cells.forEach((cell, column) => this.drawCell(row.insertCell(), cell, column));
       return row;
     }));
     if (this.more) {
@@ -128,10 +162,13 @@ function openFoldsInPrint() {
   addEventListener("beforeprint", () => {
     closed.push(...document.querySelectorAll("details:not([open])"));
     for (const fold of closed) fold.open = true;
+    // Firefox prints a copy of the page, in which nothing is the target.
+    document.querySelector(".student:target")?.classList.add("open");
   });
   addEventListener("afterprint", () => {
     for (const fold of closed) fold.open = false;
     closed = [];
+    document.querySelector(".student.open")?.classList.remove("open");
   });
 }
 
