@@ -196,6 +196,7 @@ func (f *reportFlags) openRun(cmd *cobra.Command, path string) (run *report.Run,
 		if err != nil {
 			return nil, err
 		}
+		run.History = f.asked.history
 		run.Ask(view, f.asked.data...)
 		run.Guards, run.Trusted, run.IsUntold = f.asked.guarded.Findings, f.asked.guards.trust, f.asked.isUntold
 	}

@@ -23,6 +23,7 @@ func readQuizzes(t *testing.T, o Options, names ...string) *Log {
 	folder := filetest.Files{
 		"week1.csv": firstQuiz, "a/grades.csv": firstQuiz,
 		"b/grades.csv": strings.ReplaceAll(firstQuiz, "1 January", "8 January"),
+		"saved.csv":    strings.ReplaceAll(firstQuiz, "1 January 1970  12:02 AM", "1970-01-01 00:02"),
 		"later.csv":    quizHead + quizLate + moodleAnn + "1.00,1.00,-\n", // with a late attempt, and Q. 2 marked again
 		"at-once.csv":  quizHead + moodleAnn + "0.00,1.00,1.00\n",
 	}.Save(t)
@@ -42,6 +43,7 @@ func TestAQuizKeepsItsIdentityHoweverItIsGiven(t *testing.T) {
 		items, rows int
 	}{
 		{[]string{"a/grades.csv"}, 3, 3},
+		{[]string{"saved.csv"}, 3, 3},
 		{[]string{"later.csv"}, 3, 6},
 		{[]string{"week1.csv", "later.csv"}, 3, 6},
 		{[]string{"b/grades.csv", "a/grades.csv"}, 6, 6},

@@ -96,11 +96,11 @@ func (s *student) shortfall() (sum float64) {
 	return sum
 }
 
-func newClass(r *Run, n needs, showsMastery bool) *class {
+func newClass(r *Run, n needs) *class {
 	labels, book := n.labels, n.book
 	students := enrol(r, labels, book)
 	c := &class{Scope: classScope(r, book, len(students)), IsChosen: r.chosen != nil}
-	if showsMastery {
+	if r.showsMastery {
 		followStudents(r, students, r.moment())
 		n.adviser = newAdviser(r.Model, n.wrongKeys, r.moment())
 	}
@@ -118,7 +118,7 @@ func newClass(r *Run, n needs, showsMastery bool) *class {
 	if book.isSeries && len(book.quizzes) > 1 {
 		c.Progress = newProgress(book, students)
 	}
-	if showsMastery {
+	if r.showsMastery {
 		c.describeSkills(students, labels)
 	}
 	return c
@@ -160,8 +160,11 @@ func classScope(r *Run, book *markBook, students int) string {
 	default:
 		scope += ", as they stand at the time given with --at."
 	}
-	if r.log.Time != nil && r.fades && r.showsMastery() {
+	if r.log.Time != nil && r.fades && r.showsMastery {
 		scope += " The time since they last practised a skill counts too."
+	}
+	if r.History != nil && r.classSource == "" {
+		scope += " Their answers in " + fileNames(r.History) + " count too."
 	}
 	if book.hasRetries {
 		scope += " Where a student tried a quiz more than once, their marks are those of the last attempt."

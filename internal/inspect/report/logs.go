@@ -58,8 +58,11 @@ func (r *Run) takeWholeClass() {
 	}
 }
 
-// isTest reports whether a log is of quizzes or a mark book, in which all students get the same questions.
-func isTest(log *data.Log) bool { return log.Hints.ItemOrder != nil }
+// isTest reports whether the students of a log had the same questions, about once each, so that their marks compare.
+func isTest(log *data.Log) bool {
+	density := float64(log.Len()) / float64(log.User.IDs.Len()) / float64(log.Item.IDs.Len())
+	return log.Hints.ItemOrder != nil || density >= 0.6 && density <= 1.5
+}
 
 // hasPractice reports whether a student answered one item often enough to be judged on it, other than in a quiz.
 func hasPractice(log *data.Log) bool {

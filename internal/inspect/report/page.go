@@ -112,15 +112,17 @@ func Render(runs ...*Run) ([]byte, error) {
 
 func newRunPart(r *Run, runs int) *runPart {
 	m, labels := r.Model, newLabeller(r)
-	p := &runPart{run: r, ID: r.anchor, ClassNotes: r.classNotes(), PrintsAll: runs > 1 || r.heldOut && r.classSource == "" && r.chosen == nil}
+	p := &runPart{run: r, ID: r.anchor, ClassNotes: r.classNotes()}
+	p.PrintsAll = runs > 1 || r.heldOut && r.classSource == "" && r.chosen == nil
+	if m != nil {
+		p.describeModel(labels, max(mapDots/runs, leastDots))
+		r.fades = p.Forgetting != nil
+	}
 	if r.isOfLog() {
-		r.fades = m != nil && m.Encoder.TracksTime() && (m.Encoder.OwnCards || m.Encoder.Tracker.Forgetting > 0)
 		p.describeClass(labels)
 		return p
 	}
 	p.Model, p.Summary, p.Notes, p.Facts = m.Kind.Name, m.Kind.Summary, r.notes(), r.facts()
-	p.describeModel(labels, max(mapDots/runs, leastDots))
-	r.fades = p.Forgetting != nil
 	best := 0
 	if r.result != nil {
 		best = r.result.BestEpoch
@@ -141,8 +143,9 @@ func newRunPart(r *Run, runs int) *runPart {
 // describeClass fills the teacher's part.
 func (p *runPart) describeClass(labels *labeller) {
 	r := p.run
-	showsMastery, counted := r.showsMastery(), r.roster()
-	byMarks := isTest(r.log) || !showsMastery
+	// A question that is answered once is no skill.
+	r.showsMastery = r.Model != nil && (!labels.itemsAreSkills() || hasPractice(r.log))
+	byMarks, counted := isTest(r.log) || !r.showsMastery, r.roster()
 	if byMarks || isSeries(r.log) { // the figures of questions and quizzes are those of everyone
 		counted = distinct(r.log.User.Codes)
 	}
@@ -152,7 +155,7 @@ func (p *runPart) describeClass(labels *labeller) {
 		p.Teaching = newTeaching(book, labels, p.Odd.wrongKeys)
 	}
 	if !r.HideStudents && len(r.roster()) > 0 {
-		p.Class = newClass(r, needs{labels: labels, book: book, wrongKeys: p.Odd.wrongKeys, byMarks: byMarks}, showsMastery)
+		p.Class = newClass(r, needs{labels: labels, book: book, wrongKeys: p.Odd.wrongKeys, byMarks: byMarks})
 	}
 }
 

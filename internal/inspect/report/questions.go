@@ -64,19 +64,19 @@ func newTeaching(b *markBook, labels *labeller, wrongKeys map[string]bool) *teac
 // hardest lists the first of some questions, which are ranked from the hardest, and says what to make of them.
 func (z *quiz) hardest(ranked []*question, labels *labeller, wrongKeys map[string]bool) (list hardQuestions) {
 	failed := len(slices.DeleteFunc(slices.Clone(ranked), func(q *question) bool { return q.share() >= passShare }))
-	listed := min(failed, mostListed)
+	listed := min(max(failed, leastListed), mostListed, len(ranked))
 	switch {
 	case len(ranked) == 0:
 		list.Note = "No question has enough answers to judge."
 	case z.wrong == 0:
-		list.Note = "Every answer given was right."
+		list.Note, listed = "Every answer given was right.", 0
 	case failed == 0:
 		list.Note = "On every question the class scored half or more, so none needs teaching again. These went least well."
-		listed = min(leastListed, len(ranked))
-	case failed > listed:
-		list.Note = fmt.Sprintf("The class scored under half on %s. These are the hardest %d.", usertext.Count(failed, "question"), listed)
 	default:
 		list.Note = fmt.Sprintf("The class scored under half on %s.", usertext.Count(failed, "question"))
+		if failed != listed {
+			list.Note += fmt.Sprintf(" These are the hardest %d.", listed)
+		}
 	}
 	if listed > 0 && len(ranked) > listed && !differ(ranked) {
 		list.Note += " They are hardly told apart from the rest: luck alone could give differences of this size."

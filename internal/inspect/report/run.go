@@ -31,6 +31,8 @@ type Run struct {
 	Names data.Names
 	// Moment is the time at which students are shown, in seconds, or NaN for that of the log's last answer.
 	Moment float64
+	// History has the files of the earlier answers in the view that Ask is given, if there are any.
+	History []string
 	// HideStudents leaves out all that is about a single student.
 	HideStudents bool
 	// Guards says what was done to keep the page's scores true, and Trusted that nothing was.
@@ -56,8 +58,8 @@ type Run struct {
 	// log has all the answers at hand, and students the codes of those who were asked.
 	log      *data.Log
 	students []int32
-	// fades is set where the model's mastery changes as time passes.
-	fades bool
+	// showsMastery is set where there are skills to master, and fades where that changes as time passes.
+	showsMastery, fades bool
 	// chosen are the codes of the students that the user named.
 	chosen []int32
 	// heldOut is set where the predictions are of the run's own test rows. Then partial says that log has no
@@ -205,6 +207,7 @@ func (r *Run) Ask(view *timeline.View, files ...string) {
 	r.Names = r.Names.With(log.Names)
 	if isTest(log) && isSeries(log) { // those who were absent from the quiz asked about are of the class too
 		r.takeWholeClass()
+		r.classSource = fileNames(slices.Concat(r.History, files))
 	}
 }
 

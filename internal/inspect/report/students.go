@@ -15,8 +15,9 @@ import (
 	"mastery/internal/tutor"
 )
 
-// mostStudents is the size of the largest class that a page shows whole.
-const mostStudents = 500
+// mostStudents is the size of the largest class that a page shows whole, and mostMarked that of one that it
+// only counts the marks of.
+const mostStudents, mostMarked = 500, 5000
 
 // A student is one of the class, as they stand at the page's moment.
 type student struct {
@@ -64,9 +65,13 @@ func (r *Run) examples() (codes []int32) {
 
 // roster returns the students of the page. Of too many it keeps the examples, and those who answered last.
 func (r *Run) roster() []int32 {
+	most := mostMarked
+	if r.showsMastery {
+		most = mostStudents
+	}
 	if r.chosen != nil {
 		return r.chosen
-	} else if len(r.students) <= mostStudents {
+	} else if len(r.students) <= most {
 		return r.students
 	}
 	latest := slices.Repeat([]float64{math.Inf(-1)}, r.log.User.IDs.Len())
@@ -82,7 +87,7 @@ func (r *Run) roster() []int32 {
 	for _, code := range r.examples() {
 		latest[code] = math.Inf(1)
 	}
-	return slices.SortedStableFunc(slices.Values(r.students), func(a, b int32) int { return cmp.Compare(latest[b], latest[a]) })[:mostStudents]
+	return slices.SortedStableFunc(slices.Values(r.students), func(a, b int32) int { return cmp.Compare(latest[b], latest[a]) })[:most]
 }
 
 // historiesOf returns a view of some students' answers up to a moment, which may be NaN.
@@ -102,11 +107,6 @@ func rowsOf(log *data.Log, students []int32, moment float64) (rows []int32) {
 		}
 	}
 	return rows
-}
-
-// showsMastery reports whether there are skills to master. A question that is answered once is no skill.
-func (r *Run) showsMastery() bool {
-	return r.Model != nil && (r.Model.Encoder.SkillSource != features.FromItems || hasPractice(r.log))
 }
 
 // enrol returns the students of the roster, with their marks.

@@ -76,7 +76,7 @@ func suspectsCaption(result itemcheck.Result, log *data.Log) string {
 	}
 	scope += " Read these again, from the top: the cause may be a wrong key, misleading wording or a trap. \"Expected\" is what the same " +
 		"students would get on a typical item like it. The weaker and the stronger half are told apart by their answers to other items."
-	if result.OptionColumn == "" && !isTest(log) {
+	if result.OptionColumn == "" && log.Hints.ItemOrder == nil {
 		scope += " If the log has the option that each student chose, name its column with --after, and the likely right one is shown."
 	}
 	return scope

@@ -232,12 +232,13 @@ func TestAnyClassHasAPageWithAllItsStudents(t *testing.T) {
 		sorted += fmt.Sprintf("u%d,q%d,k%d,%d\n", n%40, n%97, n%97%5, min(n/(1000+40*(n%40)), 1))
 	}
 	for text, wants := range map[string][]string{
-		"user,item,skill,correct\nann,q,k,1\n":                      {"The 1 student", "1 of 1<"},
-		"user,item,skill,correct\nann,p,k,0\nann,q,k,0\nbo,q,k,0\n": {"The 2 students", "0 of 2<", "0 of 1<"},
-		"user,item,correct\nann,p,1\nann,q,1\nbo,q,1\n":             {"No student scored under half", "Every answer given was right"},
-		"name,q1,q2,q3\nann,1,,\nbo,1,1,0\ncy,,,\n":                 {"1 of 3, 2 blank", "The 3 students"},
-		head + "Lee,Ann,a@x.org" + sat + "1.00,Requires grading\n":  {"1 of 1, 1 more not yet marked"},
-		head + "Lee,Ann,a@x.org" + sat + "0.00,3.50\n":              {"0 of 2, 3.5/5 marks", "No student scored under half"},
+		"user,item,skill,correct\nann,q,k,1\n":                                {"The 1 student", "1 of 1<"},
+		"user,item,skill,correct\nann,p,k,0\nann,q,k,0\nbo,q,k,0\n":           {"The 2 students", "0 of 2<", "0 of 1<"},
+		"user,item,correct\nann,p,1\nann,q,1\nbo,q,1\n":                       {"No student scored under half", "Every answer given was right"},
+		"user,item,skill,correct\nann,p,j,0\nann,q,k,0\nbo,p,j,1\nbo,q,k,1\n": {"1 of 2 students scored under half"},
+		"name,q1,q2,q3\nann,1,,\nbo,1,1,0\ncy,,,\n":                           {"1 of 3, 2 blank", "The 3 students"},
+		head + "Lee,Ann,a@x.org" + sat + "1.00,Requires grading\n":            {"1 of 1, 1 more not yet marked"},
+		head + "Lee,Ann,a@x.org" + sat + "0.00,3.50\n":                        {"0 of 2, 3.5/5 marks", "No student scored under half"},
 		head + "Lee,Ann,a@x.org" + sat + "1,0\nYu,Bo,b@x.org" + sat + "-,-\nNg,Cy,c@x.org,-,-,-,-,-,-,-\n": {
 			"The 3 students", "Bo Yu (id b@x.org)", ">no marked answer<", "Cy Ng (id c@x.org)", ">absent<"},
 		sorted: {"The 40 students", "no model could be fitted", " of 100<"},

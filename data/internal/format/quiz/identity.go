@@ -29,7 +29,7 @@ type download struct {
 
 // attempt is a row of a download that has a marked answer.
 type attempt struct {
-	// key has the student and the time, as the file writes them.
+	// key has the student, and once the times are read, the minute.
 	key string
 	// first and end bound its rows in the log.
 	first, end int
@@ -47,6 +47,7 @@ func (all downloads) identify(b *build.Builder) {
 	places := make([]int32, len(all))
 	keep := slices.Repeat([]bool{true}, log.Len())
 	for i, d := range all {
+		d.dateAttempts(log)
 		prefix := d.prefix(b)
 		place := slices.Index(prefixes, prefix)
 		if !d.numbered { // its questions have ids of their own, and only a shared attempt shows it to be a known quiz
@@ -83,6 +84,16 @@ func (all downloads) identify(b *build.Builder) {
 		b.OrderItems(order)
 	}
 	b.Keep(keep, "dropped: an attempt that a later file has too")
+}
+
+// dateAttempts completes the keys. Seconds are left out, since a spreadsheet that saves the file may drop them.
+func (d *download) dateAttempts(log *schema.Log) {
+	if log.Time == nil {
+		return
+	}
+	for i, a := range d.attempts {
+		d.attempts[i].key += fmt.Sprintf("\n%.0f", math.Floor(log.Time[a.first]/60))
+	}
 }
 
 // prefix returns what goes before the names of the download's questions.

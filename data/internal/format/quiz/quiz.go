@@ -206,7 +206,7 @@ func (r *reader) unfold(cells [][]byte) error {
 		})
 	}
 	if answered {
-		key := strings.ToLower(string(student)) + "\n" + string(build.JoinCells(nil, cells, " ", r.Times...))
+		key := strings.ToLower(string(student))
 		r.download.attempts = append(r.download.attempts, attempt{key, first, r.Log.Len()})
 	}
 	return nil
