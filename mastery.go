@@ -43,9 +43,16 @@ type Item = schema.Item
 // restores the other's students.
 func (m *Model) WithItems(items ...Item) (wider *Model, warnings []string, err error) {
 	described, warnings, err := m.tutor.Model.WithItems(items)
-	wider, err = serve(described, err)
-	return wider, warnings, err
+	if err != nil {
+		return nil, nil, err
+	}
+	return &Model{m.tutor.WithModel(described)}, warnings, nil
 }
+
+// Live returns the same model for one class, whose items go on learning: what each of its students observes moves the
+// items for all the others, whom it tells apart by their ids. Only answers dated after the model's training count, and
+// for a question with a time only those strictly before it. Each call starts with none, and [Student.Save] keeps none.
+func (m *Model) Live() *Model { return &Model{m.tutor.WithLiveItems()} }
 
 // Question is what is known before an answer. Only Item is needed, and the model need not know it.
 // Whatever the model was not trained to read is ignored.

@@ -33,6 +33,7 @@ func (s *Student) ObserveWith(facts []Facts, answers ...Answer) {
 		}
 		s.student.Observe(&answer)
 	}
+	s.student.Share()
 }
 
 // Misdated counts the answers that were dated before the one observed just before them: either they came late, or

@@ -185,6 +185,7 @@ func (f frontEnds) compareSchedules(moment time.Time) {
 	f.agree("the schedule at "+cellOf(moment), api, command, served)
 }
 
+// These models hold no end of training, so their items stay frozen in recommend as in the server.
 // A server dates an answer that is posted with no time, so a history with blank times reaches it by an import.
 func TestTheCommandsTheAPIAndTheServerAgree(t *testing.T) {
 	const stored = "../../internal/migrate/testdata/version2/runs/"

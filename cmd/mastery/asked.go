@@ -20,6 +20,9 @@ type askedFlags struct {
 	guards        guardFlags
 	// scoredRun is set where the command scores the rows, to the run that must not have learned from them.
 	scoredRun string
+	live      bool
+	// comeLast is set where the rows are questions without times, and so follow all of the history.
+	comeLast bool
 
 	// guarded is what the guards did in the last read. isUntold is set if the run has no record of what it learned from.
 	guarded  *guard.Guarded
@@ -85,7 +88,8 @@ func (a *askedFlags) afterHistory(cmd *cobra.Command, m *model.Model, asked *dat
 			"give them ids, or put all their answers in one file")
 	}
 	isAnswer := func(o data.Outcome) bool { return o != data.Unanswered }
-	if history.Time != nil && asked.Time == nil && !slices.ContainsFunc(asked.Outcome, isAnswer) {
+	a.comeLast = asked.Time == nil && !slices.ContainsFunc(asked.Outcome, isAnswer)
+	if a.comeLast && history.Time != nil {
 		cmd.PrintErrf("%s has no times, so its questions are asked at the last time of the history\n", asked.Source)
 		last, _ := timeline.LastTime(history)
 		asked.Time = slices.Repeat([]float64{last}, asked.Len())

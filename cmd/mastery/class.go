@@ -81,11 +81,18 @@ func (f *classFlags) read(cmd *cobra.Command, m *model.Model) (c class, err erro
 	}
 	if later := count(times, func(t float64) bool { return t > c.moment }); later > 0 {
 		warn(cmd, "%d of %d rows come after %s, and are left out", later, len(times), f.momentName())
-	} else if f.at != "" && !m.Encoder.UsesTime() && !m.Encoder.TracksTime() {
+	} else if f.at != "" && !m.Encoder.UsesTime() && !m.Encoder.TracksTime() && m.TrainedUntil == nil {
 		warn(cmd, "--at has no effect, since this model knows nothing of time")
 	}
 
-	c.Tutor, c.Names, c.Threads = tutor.New(m), f.users, runtime.GOMAXPROCS(0)
+	before := c.moment
+	if f.at == "" {
+		before = math.NaN()
+	}
+	if c.Tutor, err = liveTutor(m, c.Log, before); err != nil {
+		return c, err
+	}
+	c.Names, c.Threads = f.users, runtime.GOMAXPROCS(0)
 	if c.Log == nil && f.users == nil {
 		c.Names = []string{"new"}
 	}

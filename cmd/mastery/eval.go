@@ -8,6 +8,7 @@ import (
 
 	"mastery/cmd/internal/cli"
 	"mastery/internal/inspect/breakdown"
+	"mastery/internal/model"
 	"mastery/internal/training/testcontext"
 )
 
@@ -35,6 +36,7 @@ func evalCommand() *cobra.Command {
 	}
 	call.asked.register(command)
 	call.asked.registerScored(command)
+	call.asked.registerLive(command)
 	call.out.register(command)
 	f := command.Flags()
 	call.gpu.Register(f)
@@ -69,6 +71,7 @@ func (c *evalCall) run(cmd *cobra.Command, run string) error {
 	if err := m.PredictOn(device, runtime.GOMAXPROCS(0), p, view); err != nil {
 		return err
 	}
+	c.asked.enliven(cmd, m, view, model.Column{Values: p})
 	answers := breakdown.Gather(m.Encoder, view.Log(), p, testcontext.Places(view))
 	result := answers.Evaluate()
 	result.Guards, result.Trusted = c.asked.guarded.Findings, c.asked.guards.trust

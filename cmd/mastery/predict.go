@@ -47,16 +47,20 @@ func predictCommand() *cobra.Command {
 				if err != nil {
 					return cli.Usage(err)
 				}
+				asked.enliven(cmd, m, view, columns...)
 				return out.write(cmd, model.PredictionTable(view, columns...))
 			}
 			p := make([]float32, view.Log().Len())
 			if err := m.PredictOn(device, runtime.GOMAXPROCS(0), p, view); err != nil {
 				return err
 			}
-			return out.write(cmd, model.PredictionTable(view, model.Column{Name: "p", Values: p}))
+			column := model.Column{Name: "p", Values: p}
+			asked.enliven(cmd, m, view, column)
+			return out.write(cmd, model.PredictionTable(view, column))
 		},
 	}
 	asked.register(command)
+	asked.registerLive(command)
 	out.register(command)
 	gpu.Register(command.Flags())
 	command.Flags().BoolVar(&interval, "interval", false, "add the columns low and high: how sure the model is of p")

@@ -7,11 +7,12 @@ import (
 	"mastery/data/schema"
 	"mastery/internal/base/checkpoint"
 	"mastery/internal/features"
+	"mastery/internal/features/timeline"
 	"mastery/internal/migrate"
 	"mastery/internal/model/learn"
 )
 
-// Description says how a model was made. It has no times, nor the log's path, so equal runs give equal files.
+// Description says how a model was made. It has no time of day, nor the log's path, so equal runs give equal files.
 type Description struct {
 	Settings learn.Settings `json:"settings"`
 	// Reading is how the training log was read, and so the default for other logs.
@@ -23,6 +24,17 @@ type Description struct {
 	ChosenOn int `json:"chosen_on,omitempty"`
 	// Copies names the kinds of copied answers that the guards found in the training log, and will find in others.
 	Copies []string `json:"copies,omitempty"`
+	// TrainedUntil is the time of the last answer that shaped the model, in seconds. It is nil if that is not known.
+	TrainedUntil *float64 `json:"trained_until,omitempty"`
+	// Untrained is set where the model has learned from no answer.
+	Untrained bool `json:"untrained,omitempty"`
+}
+
+// IsAfterTraining reports whether the model is sure not to have learned from an answer at a time or NaN.
+// A date cannot be placed among times that count from the start of a course.
+func (d *Description) IsAfterTraining(time float64) bool {
+	end := d.TrainedUntil
+	return d.Untrained || end != nil && time > *end && timeline.IsDate(time) == timeline.IsDate(*end)
 }
 
 // Model is a fitted model. It is safe for concurrent use.

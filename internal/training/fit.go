@@ -207,6 +207,7 @@ func (r *run) description(f *fit) model.Description {
 		reading.Continuous = nil
 	}
 	description := model.Description{Settings: settings, Reading: schema.Options(reading), BurnIn: r.holdout.BurnIn, Copies: r.Guarded.Copies}
+	description.TrainedUntil = r.trainedUntil()
 	if r.carriesOn {
 		description.Epochs, description.ChosenOn = r.Init.Epochs, r.Init.ChosenOn
 	} else if r.Kind.Selects {

@@ -3,6 +3,7 @@ package training
 import (
 	"errors"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,6 +42,25 @@ func Learned(run string, m *model.Model, log, asked *schema.Log) ([]bool, error)
 		return nil, err
 	}
 	return append(make([]bool, log.Len()-asked.Len()), learned...), nil
+}
+
+// trainedUntil returns the time of the last answer that shapes the run's model, or nil if the log has no times.
+func (r *run) trainedUntil() *float64 {
+	if r.Log.Time == nil {
+		return nil
+	}
+	const parts = timeline.Training | timeline.Validation
+	end := -math.MaxFloat64
+	if r.carriesOn && r.Init.TrainedUntil != nil {
+		end = *r.Init.TrainedUntil
+	}
+	view := r.Parts.View(parts, parts)
+	for row, time := range r.Log.Time {
+		if time > end && view.Asks(int32(row)) {
+			end = time
+		}
+	}
+	return &end
 }
 
 // learnedOf does without a ledger, and so knows only the very files of the run.

@@ -44,6 +44,8 @@ type round struct {
 	model   *model.Model
 	student *Student
 	random  *rand.Rand
+	// asked is the time as the caller gave it, before which the live items' answers count. With NaN they all do.
+	asked float64
 
 	places    []int
 	questions []features.Question
@@ -110,6 +112,7 @@ func (a Advice) IsOver() bool { return a.Assessment != nil && a.Assessment.Verdi
 
 // Advise chooses a student's next items, unless their test is over. It gives them no answer.
 func (c *Chooser) Advise(s *Student, request Request) (advice Advice, err error) {
+	c.round.asked = request.Time
 	request.Time = s.moveTo(request.Time)
 	if request.Stop.CutScore != 0 {
 		request.Unseen = true // a second answer replaces the first, so repeats would let anyone pass in the end
@@ -178,10 +181,16 @@ func (c *Chooser) begin(s *Student, request Request) *round {
 // zeros reuses the memory of values.
 func zeros[T any](values []T, n int) []T { return append(values[:0], make([]T, n)...) }
 
+// chances sets p to the probabilities by which the student is taught.
+func (r *round) chances(questions []features.Question, p []float32) {
+	r.model.Chances(&r.student.Knowledge, questions, p)
+	r.student.enliven(questions, p, r.asked)
+}
+
 // predictAll fills in r.p, and returns it.
 func (r *round) predictAll() []float32 {
 	if len(r.p) > 0 {
-		r.model.Chances(&r.student.Knowledge, r.questions, r.p)
+		r.chances(r.questions, r.p)
 	}
 	return r.p
 }
@@ -199,7 +208,7 @@ func (r *round) predict(candidates []int) {
 		return
 	}
 	p := make([]float32, len(missing))
-	r.model.Chances(&r.student.Knowledge, questions, p)
+	r.chances(questions, p)
 	for place, i := range missing {
 		r.p[i] = p[place]
 	}

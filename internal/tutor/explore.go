@@ -21,10 +21,7 @@ func varianceAfter(answers int) float64 { return 1 / (1 + float64(answers)*infor
 
 // trainingAnswers counts the answers from which the model knows a candidate.
 func (r *round) trainingAnswers(candidate int) int {
-	if e, item := r.model.Encoder, r.questions[candidate].Item; e.Items.IsTrained(item) {
-		return int(e.ItemAnswers[item])
-	}
-	return 0
+	return trainingAnswers(r.model.Encoder, r.questions[candidate].Item)
 }
 
 // manyIntervals is a learn.Uncertain with a faster way for many questions.

@@ -75,6 +75,7 @@ func NewPlan(m *model.Model, by string, threshold float64) (Plan, error) {
 
 // Schedule returns a review for each skill or card of the curriculum that the student has practised by a time or NaN.
 func (c *Chooser) Schedule(s *Student, plan Plan, now float64) ([]Review, error) {
+	c.round.asked = now
 	now = s.moveTo(now)
 	if s.Knowledge.Total.Attempts > 0 && !s.Knowledge.Timed {
 		return nil, errors.New("the student's answers have no times, so nothing can be scheduled; give each its time")
@@ -158,7 +159,7 @@ func (c *Chooser) scheduleCards(s *Student, now, threshold float64) (reviews []R
 
 // scheduleSkills returns a review for each skill that has been practised. A model of cards must know it.
 func (c *Chooser) scheduleSkills(s *Student, now, threshold float64) []Review {
-	reviews := c.Due(s, now, threshold)
+	reviews := c.due(s, now, threshold)
 	for i, review := range reviews {
 		reviews[i].Wait = firstMoment(func(wait float64) bool {
 			return float64(c.model.MasteryOf(&s.Knowledge, now+wait, review.id)) <= threshold
@@ -169,7 +170,11 @@ func (c *Chooser) scheduleSkills(s *Student, now, threshold float64) []Review {
 
 // Due is the schedule of skills without the waits, which take most of its time.
 func (c *Chooser) Due(s *Student, now, threshold float64) (reviews []Review) {
-	now = s.moveTo(now)
+	c.round.asked = now
+	return c.due(s, s.moveTo(now), threshold)
+}
+
+func (c *Chooser) due(s *Student, now, threshold float64) (reviews []Review) {
 	due := map[features.ID]int{}
 	for _, skill := range slices.Sorted(maps.Keys(s.BySkill)) {
 		name := cmp.Or(c.skillName(skill), s.NewNames[skill])

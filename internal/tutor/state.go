@@ -60,8 +60,11 @@ func (r Record) with(correct bool) Record {
 func (s *Student) learn(questions []features.Question, answers []features.Answer) {
 	m := s.tutor.Model
 	s.expected = zeros(s.expected, len(answers))
-	if !s.unsuspected {
+	if !s.unsuspected || s.teachesItems() {
 		m.Predictor.Predict(&s.Knowledge, questions, s.expected)
+	}
+	if s.teachesItems() {
+		s.teachItems(answers)
 	}
 	for i, answer := range answers {
 		item := s.ByItem[answer.Item].with(answer.Correct)

@@ -27,6 +27,9 @@ type Student struct {
 	// unsuspected is set where no Record.Suspicion will be read, which spares a prediction of each answer.
 	unsuspected bool
 
+	// taught has the items to which the answers that the state holds have given live evidence.
+	taught map[features.ID]bool
+
 	// expected has the probabilities that the model gave the last answers that it learned.
 	expected []float32
 	// These buffers are reused, so that an answer allocates nothing.
@@ -99,6 +102,7 @@ func (s *Student) learnFirst(count int) {
 // rewind takes the state back to before the history.
 func (s *Student) rewind() {
 	s.learned, s.outdated = 0, false
+	clear(s.taught)
 	s.ByItem, s.BySkill = map[features.ID]Record{}, map[features.ID]Record{}
 	if s.origin == nil {
 		s.tutor.Model.Start(&s.Knowledge, s.User)
@@ -117,7 +121,7 @@ func (s *Student) reserve(count int) {
 	s.ids = s.ids[:0]
 }
 
-// Expected returns the probability that the model gave the answer that was observed last, before it saw it.
+// Expected returns the probability that the frozen model gave the answer that was observed last, before it saw it.
 // It reports false where that would take a replay, as after a late answer.
 func (s *Student) Expected() (p float32, ok bool) {
 	if s.outdated || s.learned > s.history.newest {
@@ -132,6 +136,7 @@ func (s *Student) Predict(question *Question) float32 {
 	moment := s.moveTo(timeline.Seconds(question.Time))
 	s.translate(question).Time = moment
 	s.tutor.Model.Predictor.Predict(&s.Knowledge, s.questions, s.p[:])
+	s.enliven(s.questions, s.p[:], timeline.Seconds(question.Time))
 	return s.p[0]
 }
 
@@ -151,12 +156,13 @@ func (s *Student) PredictAll(questions []Question) []float32 {
 
 // PredictIDs is Predict for questions in the model's ids, all at one moment.
 func (s *Student) PredictIDs(questions []features.Question, moment float64) []float32 {
-	moment = s.moveTo(moment)
+	now := s.moveTo(moment)
 	for i := range questions {
-		questions[i].Time = moment
+		questions[i].Time = now
 	}
 	p := make([]float32, len(questions))
 	s.tutor.Model.Predictor.Predict(&s.Knowledge, questions, p)
+	s.enliven(questions, p, moment)
 	return p
 }
 

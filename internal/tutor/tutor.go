@@ -17,6 +17,8 @@ import (
 type Tutor struct {
 	Model *model.Model
 
+	// live is nil where the items are frozen.
+	live        *liveItems
 	choosers    sync.Pool
 	fingerprint func() (string, error)
 }

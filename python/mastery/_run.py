@@ -122,7 +122,8 @@ class Run:
     def predict(self, data: Data, *, history: Data | None = None, **flags: object) -> Any:
         """Return user, item, correct and p for each row, in the order and with the index of data.
 
-        p is the chance of a correct answer, given the student's earlier ones in data and in history.
+        p is the chance of a correct answer, given the student's earlier ones in data and in history. With live=True,
+        items also learn from the other students' earlier answers since training.
         """
         return self._table("predict", data, {"data": data, "history": history, **flags}, row_for_row=is_frame(data))
 

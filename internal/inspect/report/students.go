@@ -97,7 +97,8 @@ func historiesOf(log *data.Log, students []int32, moment float64) *timeline.View
 
 // followStudents replays the whole history of each student of the roster.
 func followStudents(r *Run, labels *labeller, moment float64) (students []*student) {
-	teacher, roster, byCode := tutor.New(r.Model), r.roster(), map[int32]*student{}
+	teacher := tutor.New(r.Model).WithAnswers(r.log, r.Moment, runtime.GOMAXPROCS(0))
+	roster, byCode := r.roster(), map[int32]*student{}
 	for _, code := range roster {
 		id := r.log.User.IDs.Names()[code]
 		byCode[code] = &student{code: code, label: labels.student(id), state: teacher.NewStudent(id), answered: map[features.ID]bool{}}
