@@ -2,6 +2,7 @@ package training
 
 import (
 	"context"
+	"fmt"
 	"math"
 
 	"mastery/internal/features/timeline"
@@ -45,7 +46,9 @@ type Continued struct {
 // decideStart lets a run with --init carry on from that model, unless its choices are no guide. The run then trains as
 // a fresh one does, and takes only the settings and the held-out rows from it.
 func (r *run) decideStart() error {
-	r.announceEarlier()
+	if err := r.checkEarlier(); err != nil {
+		return err
+	}
 	rows := r.rows()
 	reason := r.Init.outgrown(rows.Train+rows.Valid, r.Settings.Epochs)
 	if reason == "" {
@@ -85,12 +88,12 @@ func (r *run) carryOn(ctx context.Context) error {
 	return r.train(ctx, f)
 }
 
-// announceEarlier says how many of the training and validation rows are new, and warns of a log that lacks the old ones.
-func (r *run) announceEarlier() {
+// checkEarlier says how many of the training and validation rows are new, and refuses a log that lacks the old ones.
+func (r *run) checkEarlier() error {
 	path, recorded := r.Init.path, r.Init.ledger
 	if recorded == nil || r.Log.Anonymous {
 		r.say("continuing %s, with no record of the answers that it has learned from", path)
-		return
+		return nil
 	}
 	const parts = timeline.Training | timeline.Validation
 	view := r.Parts.View(parts, parts)
@@ -102,9 +105,10 @@ func (r *run) announceEarlier() {
 		}
 	}
 	if 2*learned < recorded.Learned {
-		r.say("warning: the log has only %d of the %d answers that %s learned from. --init needs the whole log, with the same ids: "+
-			"what it lacks is forgotten, and an answer under another id counts as new", learned, recorded.Learned, path)
+		return fmt.Errorf("the log has only %d of the %d answers that %s learned from; give the whole log, "+
+			"with the same ids, or train on this one without --init", learned, recorded.Learned, path)
 	}
+	return nil
 }
 
 const unjudged = "a continued run chooses nothing on validation rows"

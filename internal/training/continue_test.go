@@ -220,12 +220,16 @@ func TestWhatCannotBeContinuedIsRefused(t *testing.T) {
 		"ledger.safetensors of its own": func(j *trainingtest.Job) {
 			must(t, j, os.WriteFile(filepath.Join(j.Init, model.FileName), read(t, "testdata/lr", model.FileName), 0o600))
 		},
-		"none of this log's items": func(j *trainingtest.Job) { j.Data = changed(",i", ",x") },
-		"other skills now":         func(j *trainingtest.Job) { j.Data = changed(",k", ",x") },
-		"device), and this log":    func(j *trainingtest.Job) { j.Reading.Discrete = nil },
-		"all the 400 test rows":    func(j *trainingtest.Job) { j.Data, j.Test = changed("\nu", "\nv"), yesterday },
-		"has not learned from":     func(j *trainingtest.Job) { j.Data = yesterday },
-		"--folds would":            func(j *trainingtest.Job) { j.Split.Folds = 3 },
+		"none of this log's items": func(j *trainingtest.Job) {
+			must(t, j, os.Remove(filepath.Join(j.Init, training.LedgerFile)))
+			j.Data, j.Split.Kind = changed(",i", ",x"), split.None
+		},
+		"only 0 of the 400 answers": func(j *trainingtest.Job) { j.Data = changed(",i", ",x") },
+		"other skills now":          func(j *trainingtest.Job) { j.Data = changed(",k", ",x") },
+		"device), and this log":     func(j *trainingtest.Job) { j.Reading.Discrete = nil },
+		"all the 400 test rows":     func(j *trainingtest.Job) { j.Data, j.Test = changed("\nu", "\nv"), yesterday },
+		"has not learned from":      func(j *trainingtest.Job) { j.Data = yesterday },
+		"--folds would":             func(j *trainingtest.Job) { j.Split.Folds = 3 },
 	} {
 		job := named("lr").job(t, yesterday)
 		job.Split.Kind, job.Settings.Features = split.None, "first"

@@ -157,7 +157,7 @@ func TestResumeTakesWhatIsNotGivenFromTheRun(t *testing.T) {
 	}
 }
 
-func TestANightTakesItsModelFromInitAndWarnsOfAPartialLog(t *testing.T) {
+func TestANightTakesItsModelFromInitAndRefusesAPartialLog(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for name, rows := range map[string]int{"monday.csv": 1000, "tuesday.csv": 1500, "part.csv": 300} {
 		var text bytes.Buffer
@@ -173,7 +173,7 @@ func TestANightTakesItsModelFromInitAndWarnsOfAPartialLog(t *testing.T) {
 		{"--data tuesday.csv --init monday --lr 0.001", "training fm", 0},
 		{"--data tuesday.csv --init monday --split none", "500 of the 1500 rows", 0},
 		{"--data monday.csv --test tuesday.csv --init monday --split none", "give one of them", 2},
-		{"--data part.csv --init monday --split none", "only 300 of the 1000 answers", 0},
+		{"--data part.csv --init monday --split none", "only 300 of the 1000 answers", 1},
 		{"--data tuesday.csv --init sunday", "no model at sunday", 1},
 	} {
 		if code, _, stderr := callTrain(t, strings.Fields(c.args)...); code != c.code || !strings.Contains(stderr, c.want) {

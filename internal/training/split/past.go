@@ -42,7 +42,7 @@ func (s *Split) reclaim() error {
 		return fmt.Errorf("the model of --init has learned from all the %d test rows, which would flatter this one; "+
 			"hold out answers that came after its training, or use --split none", tested)
 	case tested > 0:
-		s.Notes = append(s.Notes, fmt.Sprintf("warning: the model of --init has learned from %d of the %d test rows, "+
+		s.Notes = append(s.Notes, fmt.Sprintf("the model of --init has learned from %d of the %d test rows, "+
 			"so those are not held out and not scored", tested, tested+left))
 	}
 	return nil
