@@ -51,7 +51,8 @@ func ReadItems(path string, options Options, known func(item string) bool) ([]st
 	return items.ReadList(path, options.ItemColumn, known)
 }
 
-// ReadOffer is ReadItems that also returns the file as an item table, if it describes an item that is not known.
+// ReadOffer is ReadItems that also returns the file as an item table, if it describes an item that is not known,
+// or orders or retires any.
 func ReadOffer(path string, options Options, known func(item string) bool) ([]string, *ItemTable, error) {
 	return items.ReadOffer(path, options.ItemColumn, known)
 }

@@ -92,6 +92,7 @@ func (h Holdout) options() split.Options {
 }
 
 // Fit trains a model and scores it. It does not change the logs, which nothing else may change meanwhile.
+// With a nil log and an ItemTable, it gives the model of a course that has no answers yet.
 // If ctx ends first, the error wraps its cause, and a Directory holds a run that can be resumed.
 func Fit(ctx context.Context, log *data.Log, options Options) (*Result, error) {
 	o := options

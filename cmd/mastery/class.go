@@ -61,13 +61,18 @@ func (f *classFlags) read(cmd *cobra.Command, m *model.Model) (c class, err erro
 	if err != nil {
 		return c, err
 	}
-	c.chooser = tutor.NewChooser(m)
-	c.chooser.Offer(items)
 	if f.history != nil {
 		if c.Log, err = readFor(cmd, m, f.history, false); err != nil && !errors.Is(err, data.ErrHeaderOnly) {
 			return c, err
 		}
 	}
+	if c.Log != nil && len(c.Log.Hints.Inactive) > 0 {
+		if m, _, err = m.WithItems(c.Log.Hints.Retired()); err != nil {
+			return c, err
+		}
+	}
+	c.chooser = tutor.NewChooser(m)
+	c.chooser.Offer(items)
 	var times []float64
 	last := math.NaN()
 	if c.Log != nil {

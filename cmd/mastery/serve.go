@@ -144,6 +144,9 @@ func (f *serveFlags) importLog(cmd *cobra.Command, run string) (err error) {
 	defer func() { err = errors.Join(err, into.Close()) }()
 	stored, repeated, err := server.Import(into, log)
 	if err == nil {
+		err = server.ImportRetired(cmd.Context(), into, log)
+	}
+	if err == nil {
 		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Stored %d answers; %d were there already.\n", stored, repeated)
 	}
 	return err

@@ -1,5 +1,11 @@
 package schema
 
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
 // Item is what a platform knows of an item before anyone has answered it. Only ID is needed.
 type Item struct {
 	ID         string
@@ -9,6 +15,26 @@ type Item struct {
 	Embedding []float32
 	// Sides has the values of further columns, by their names.
 	Sides map[string]string
+	// Position is its place in the course's fixed order, which breaks ties. If Active is false it is retired: it is no
+	// longer given, and its answers still count. Nil leaves either as it was.
+	Position *float64
+	Active   *bool
+}
+
+// IsListed reports whether the item has a Position or Active.
+func (item Item) IsListed() bool { return item.Position != nil || item.Active != nil }
+
+// Difficulty returns the side column in which an author says how hard the item is, or "".
+func (item Item) Difficulty() string {
+	return cmp.Or(item.Sides["difficulty"], item.Sides["difficultylevel"], item.Sides["itemdifficulty"])
+}
+
+// Retired returns the items that are Inactive, such as suspended cards, as the rows of a table that retires them.
+func (h Hints) Retired() (items []Item) {
+	for _, id := range slices.Sorted(maps.Keys(h.Inactive)) {
+		items = append(items, Item{ID: id, Active: new(false)})
+	}
+	return items
 }
 
 // ItemTable describes items. A q-matrix is the simplest.

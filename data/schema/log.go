@@ -127,7 +127,7 @@ type Hints struct {
 	ItemOrder []string
 	// Days are the learner's, by the file and the options. Log.DaysOf adds the zones of the times themselves.
 	Days Days
-	// Inactive has the items that are never due, as suspended and deleted cards are not.
+	// Inactive has the items that are never due, as suspended and deleted cards are not. It is nil if the log cannot tell.
 	// Unlearned has the cards whose first steps of learning the log lacks.
 	Inactive, Unlearned map[string]bool
 }

@@ -14,7 +14,7 @@ import (
 type NewItem struct {
 	Name   string   `json:"name"`
 	Skills []string `json:"skills,omitempty"`
-	// Score is what Content makes of its description, if the model has one.
+	// Score is what Content or Authored makes of its description, if the model has either.
 	Score *float32 `json:"score,omitempty"`
 }
 
@@ -63,6 +63,7 @@ func (e *Encoder) WithItems(items []schema.Item) (wider *Encoder, notes []string
 	}
 	wider = new(*e)
 	wider.addItems(added)
+	wider.addListings(listingsOf(items))
 	wider.LayOut()
 	return wider, notes, nil
 }
@@ -71,6 +72,8 @@ func (e *Encoder) WithItems(items []schema.Item) (wider *Encoder, notes []string
 func (e *Encoder) AdoptItems(items []schema.Item) (err error) {
 	e.NewItems, _, err = e.describe(items)
 	e.addItems(e.NewItems)
+	e.Listings = listingsOf(items)
+	e.addListings(e.Listings)
 	return err
 }
 
@@ -90,12 +93,16 @@ func (e *Encoder) describe(items []schema.Item) (added []NewItem, notes []string
 		} else if item.Skills != nil {
 			lostSkills = item.ID
 		}
-		if e.Content != nil {
-			if entry.Score, err = e.Content.score(&item); err != nil {
-				return nil, nil, err
-			}
-		} else if item.Text != "" || item.Embedding != nil {
+		switch {
+		case e.Content != nil:
+			entry.Score, err = e.Content.score(&item)
+		case e.Authored != nil:
+			entry.Score, err = e.Authored.score(&item)
+		case item.Text != "" || item.Embedding != nil:
 			lostContent = item.ID
+		}
+		if err != nil {
+			return nil, nil, err
 		}
 		added = append(added, entry)
 	}

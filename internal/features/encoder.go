@@ -60,6 +60,10 @@ type Encoder struct {
 	Days schema.Days `json:"days,omitzero"`
 	// NewItems are those of the training's item table that its rows lacked.
 	NewItems []NewItem `json:"new_items,omitempty"`
+	// Listings are those of the training's item table.
+	Listings []Listing `json:"listings,omitempty"`
+	// Authored is set in a course that has no answers.
+	Authored *Authored `json:"authored,omitempty"`
 
 	inputs []sparse.Fields
 	// answerFields describes the fields of the recurrent input.
@@ -70,6 +74,7 @@ type Encoder struct {
 	hasWindows bool
 	anonymous  anonymousUsers
 	catalogue  catalogue
+	listed     map[ID]Listing
 }
 
 // Marshal returns the encoder as JSON.
@@ -105,6 +110,7 @@ func Unmarshal(text []byte) (*Encoder, error) {
 		column.Index()
 	}
 	e.addItems(e.NewItems)
+	e.addListings(e.Listings)
 	e.LayOut()
 	return e, nil
 }

@@ -248,6 +248,9 @@ func (b *LogEncoder) Warnings(view *timeline.View) (warnings []string) {
 	if e.OwnCards {
 		return append(b.absentColumns(), b.otherDays()...) // it has no weights for any id
 	}
+	if e.Authored != nil {
+		return b.unlistedItems()
+	}
 	var q Question
 	var rows, users, items, skills, categories int
 	isNew := func(v *Vocabulary, ids ...ID) int {
@@ -280,6 +283,16 @@ func (b *LogEncoder) Warnings(view *timeline.View) (warnings []string) {
 	report(skills, "a skill", e.SkillSource != FromItems)
 	report(categories, "a side value", true)
 	return slices.Concat(warnings, b.absentColumns(), b.otherDays())
+}
+
+// unlistedItems warns of the log's items that a course without answers does not know.
+func (b *LogEncoder) unlistedItems() []string {
+	unlisted := slices.DeleteFunc(slices.Clone(b.log.Item.IDs.Names()), b.encoder.KnowsItem)
+	if len(unlisted) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("the item table lacks %d of the log's %d items, such as %q, which are taken as average",
+		len(unlisted), len(b.items), unlisted[0])}
 }
 
 func (b *LogEncoder) absentColumns() (warnings []string) {

@@ -132,7 +132,7 @@ func (e *Encoder) TrackedEasiness(q *Question) float64 {
 		return float64(e.Forecast(q))
 	}
 	baseline := e.Tracker.baseline()
-	return float64(baseline.OfSkills(q.Skills) + meanEffect(baseline.Items, []ID{q.Item}))
+	return float64(baseline.OfSkills(q.Skills) + meanEffect(baseline.Items, []ID{q.Item}) + e.authoredEasiness(q.Item))
 }
 
 // TypicalEasiness is TrackedEasiness for a typical item of one skill.
@@ -140,7 +140,7 @@ func (e *Encoder) TypicalEasiness(skill ID) float32 {
 	if e.Easiness != nil {
 		return e.SkillEasiness(skill)
 	}
-	return e.Tracker.baseline().OfSkills([]ID{skill})
+	return e.Tracker.baseline().OfSkills([]ID{skill}) + e.authoredSkillEasiness(skill)
 }
 
 // Track adds answers to a student's levels. It comes before Observe, and needs a Tracker.

@@ -47,8 +47,11 @@ func customKind(n neural.Network) Kind {
 
 // findStored is Find for a model that is only to be loaded, which a custom one can be without its code.
 func findStored(name string) (Kind, error) {
-	if name == CustomName {
+	switch name {
+	case CustomName:
 		return customKind(nil), nil
+	case PriorName:
+		return priorKind(), nil
 	}
 	return Find(name)
 }

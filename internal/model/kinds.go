@@ -63,6 +63,10 @@ func Find(name string) (Kind, error) {
 	if name == CustomName {
 		return Kind{}, fmt.Errorf("the model %s is a network that a Go program writes, and only that program can train it, through train.Options.Network", name)
 	}
+	if name == PriorName {
+		return Kind{}, fmt.Errorf("the model %s has nothing to train or resume; --item-table alone makes it, "+
+			"and --data with --overwrite replaces it", name)
+	}
 	var names []string
 	for _, kind := range Kinds() {
 		if kind.Name == name {

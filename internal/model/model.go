@@ -70,7 +70,7 @@ func New(description Description, encoder *features.Encoder, weights checkpoint.
 	m.stored = sync.OnceValues(func() (checkpoint.Tensors, error) { return tensorsOf(encoder, weights) })
 	m.Encoder = migrate.Tracked(encoder, m.ItemChances)
 	_, hasOwnState := predictor.(learn.Latent)
-	m.ignoresOutcomes = !hasOwnState && !encoder.ReadsOutcomes()
+	m.ignoresOutcomes = !hasOwnState && !m.Untrained && !encoder.ReadsOutcomes()
 	return m, nil
 }
 

@@ -28,7 +28,7 @@ func (m *Model) startUntracked(s *learn.Student, user features.ID) {
 
 // Observe adds answers that were given at once to a student's history.
 func (m *Model) Observe(s *learn.Student, answers []features.Answer) {
-	if m.Encoder.Tracker != nil {
+	if m.Encoder.Tracker != nil && !m.Untrained { // whose predictor does this itself
 		m.Encoder.Track(&s.Student, answers)
 	}
 	m.observeUntracked(s, answers)

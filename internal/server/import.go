@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -59,6 +60,33 @@ func Import(into *store.Store, log *schema.Log) (stored, repeated int, err error
 		stored, repeated, err = stored+o.stored, repeated+o.all-o.stored, cmp.Or(err, o.err)
 	}
 	return stored, repeated, err
+}
+
+// ImportRetired retires the cards that a collection has as suspended or deleted, and brings back its others.
+// It keeps the rest of what is stored of them.
+func ImportRetired(ctx context.Context, into *store.Store, log *schema.Log) error {
+	if log.Hints.Inactive == nil {
+		return nil
+	}
+	stored, err := into.ItemsAfter(ctx, 0)
+	if err != nil {
+		return err
+	}
+	items := map[string]schema.Item{}
+	for _, item := range stored {
+		items[item.ID] = item.Item
+	}
+	for _, id := range log.Item.IDs.Names() {
+		item, isActive := items[id], !log.Hints.Inactive[id]
+		if wasActive := item.Active == nil || *item.Active; isActive == wasActive {
+			continue
+		}
+		item.ID, item.Active = id, &isActive
+		if _, err := into.PutItem(ctx, item); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // answersOf takes one student's rows in time. An answer's id is its time and its place among those at that time,

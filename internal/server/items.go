@@ -24,6 +24,8 @@ type itemRow struct {
 	Name      string    `json:"name,omitempty"`
 	Text      string    `json:"text,omitempty"`
 	Embedding []float32 `json:"embedding,omitempty" maxItems:"8192"`
+	Position  *float64  `json:"position,omitempty" doc:"Its place in the course's order, which breaks ties"`
+	Active    *bool     `json:"active,omitempty" doc:"False retires it from next and schedule"`
 
 	cells map[string]any
 }
@@ -39,12 +41,13 @@ func (r *itemRow) toItem(id string) (schema.Item, error) {
 	item := schema.Item{
 		ID: id, Name: norm.NFC.String(r.Name), Text: norm.NFC.String(r.Text), Sides: map[string]string{},
 		Skills: slices.Compact(slices.Sorted(slices.Values(r.Skills))), Embedding: append([]float32(nil), r.Embedding...),
+		Position: r.Position, Active: r.Active,
 	}
 	if r.Item != "" && r.Item != id {
 		return item, invalid("body.item", "%s is not the item of the path", usertext.Quote(r.Item))
 	}
 	for name, cell := range r.cells {
-		if slices.Contains([]string{"item", "skills", "name", "text", "embedding"}, strings.ToLower(name)) {
+		if slices.Contains([]string{"item", "skills", "name", "text", "embedding", "position", "active"}, strings.ToLower(name)) {
 			continue
 		}
 		switch key := usertext.Key(name); value := cell.(type) {

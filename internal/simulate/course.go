@@ -138,6 +138,9 @@ func (c *Course) pastClass(newItems int, draws *rand.Rand) *data.Log {
 // CourseOf takes a model's most answered items among those with the curriculum's skills. Each is made as hard for the
 // simulator's new students as the model predicts for its own.
 func CourseOf(m *model.Model, seed uint64, kind synthetic.Kind, curriculum tutor.Curriculum) (*Course, error) {
+	if m.Untrained {
+		return nil, errors.New("the model has learned from no answers, so it cannot stand for a real course; give a trained one")
+	}
 	c := &Course{Model: m, truth: &synthetic.Course{}, origin: "the model's most answered, as hard as it predicts for a new student"}
 	chooser, err := c.chooser(curriculum, tutor.Exposure{})
 	if err != nil {

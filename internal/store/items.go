@@ -17,6 +17,8 @@ type description struct {
 	Skills    []string          `json:"skills,omitempty"`
 	Embedding []float32         `json:"embedding,omitempty"`
 	Sides     map[string]string `json:"sides,omitempty"`
+	Position  *float64          `json:"position,omitempty"`
+	Active    *bool             `json:"active,omitempty"`
 }
 
 // Item is an item that was put, with the value that Revisions.Items then took.

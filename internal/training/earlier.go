@@ -25,6 +25,7 @@ type Earlier struct {
 }
 
 // OpenEarlier reads a run's directory or its model file, and refuses a model that cannot be continued.
+// It returns nil for one that has learned from no answers, and so has nothing to hand on.
 func OpenEarlier(path string) (e *Earlier, err error) {
 	e = &Earlier{path: path, directory: path}
 	if e.Model, err = model.Load(path); err != nil {
@@ -34,6 +35,8 @@ func OpenEarlier(path string) (e *Earlier, err error) {
 		e.directory = filepath.Dir(path)
 	}
 	switch {
+	case e.Untrained:
+		return nil, nil
 	case !e.Kind.Continues():
 		return nil, e.refusal("%s is not fitted by steps from given weights, as the networks and regressions are; train it without --init", e.Kind.Name)
 	case e.isOfItsRun() && IsUnfinished(e.directory):

@@ -136,6 +136,12 @@ func fingerprintItems(items []data.Item) string {
 	hash := sha256.New()
 	for _, item := range items {
 		_, _ = fmt.Fprintf(hash, "%q %q %q %q %v %q\n", item.ID, item.Name, item.Text, item.Skills, item.Embedding, item.Sides)
+		if item.Position != nil {
+			_, _ = fmt.Fprintln(hash, "position", *item.Position)
+		}
+		if item.Active != nil {
+			_, _ = fmt.Fprintln(hash, "active", *item.Active)
+		}
 	}
 	return hex.EncodeToString(hash.Sum(nil))
 }

@@ -100,7 +100,7 @@ func (j *Joined) takeItems(table *schema.ItemTable, log *schema.Log) error {
 		return nil
 	case j.QMatrix != nil:
 		return fmt.Errorf("%s and %s both give the items' skills; keep them in one", j.QMatrix.Source, table.Source)
-	case !slices.ContainsFunc(table.Items, schema.Item.IsDescribed):
+	case !slices.ContainsFunc(table.Items, schema.Item.IsDescribed) && !slices.ContainsFunc(table.Items, schema.Item.IsListed):
 		j.Items = nil
 	}
 	j.QMatrix = q

@@ -18,6 +18,9 @@ import (
 // Learned marks the rows of a log that have shaped the model of a run: those that it was trained on, or that chose
 // its epoch. The log ends with the rows of the file asked, unless that is nil. It returns nil if the run cannot tell.
 func Learned(run string, m *model.Model, log, asked *schema.Log) ([]bool, error) {
+	if m.Untrained {
+		return make([]bool, log.Len()), nil
+	}
 	directory := run
 	if info, err := os.Stat(run); err == nil && !info.IsDir() {
 		directory = filepath.Dir(run)

@@ -46,6 +46,9 @@ type Trained struct {
 
 // Fit cuts the logs, trains a model and scores it. If ctx ends first, the error wraps its cause.
 func Fit(ctx context.Context, logs Logs, options Options) (_ *Trained, err error) {
+	if logs.Data == nil && logs.ItemTable != nil {
+		return fitPrior(logs, options)
+	}
 	if options.Init != "" {
 		if logs.Init, err = OpenEarlier(options.Init); err != nil {
 			return nil, err
@@ -54,6 +57,9 @@ func Fit(ctx context.Context, logs Logs, options Options) (_ *Trained, err error
 	job, err := options.job(logs.Init)
 	if err != nil {
 		return nil, err
+	}
+	if options.Init != "" && logs.Init == nil {
+		job.say("%s", afreshAfterPrior(options.Init, logs))
 	}
 	settings := job.Settings
 	job.Input, err = UnlessStopped(ctx, func() (*Input, error) { return Cut(logs, options.Holdout, settings) })

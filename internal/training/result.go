@@ -83,6 +83,9 @@ func (r *Result) GuardLines() []string { return guard.Lines(r.Guards, r.Holdout.
 
 // String is the result for people.
 func (r *Result) String() string {
+	if r.Model == model.PriorName {
+		return r.Model + ": a model of no answers, so there are no scores; train with --data once there are some\n"
+	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s on %s: best epoch %d of %d, %.0f rows/s, %.1f s\n%-11s %10s %10s %10s %10s\n",
 		r.Model, r.Device, r.BestEpoch, r.Epochs, r.TrainRowsPerSecond, r.Seconds, "", "rows", "AUC", "accuracy", "log loss")

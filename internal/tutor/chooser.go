@@ -29,13 +29,16 @@ type Chooser struct {
 	model *model.Model
 	names []string
 	items []features.ID
-	rules rules
-	round round
+	// order is set by arrange, where the items have an order or some are retired.
+	order []int
+	// offersAll is set while the offer is all that the model knows.
+	offersAll bool
+	rules     rules
+	round     round
 	// examiner is nil until Examiner has made one for the present offer and curriculum.
 	examiner *Examiner
-	// unknown and inactive are filled by Name.
-	unknown  map[features.ID]string
-	inactive map[string]bool
+	// unknown is filled by Name.
+	unknown map[features.ID]string
 }
 
 // round is one choice for one student. Its slices have an element for each candidate.
@@ -70,10 +73,15 @@ func (c *Chooser) Clone() *Chooser {
 }
 
 // Offer sets the items to choose from, which the model need not know. Nil offers all that it knows.
-// An item named twice counts once.
+// An item named twice counts once, and a retired one is never chosen.
 func (c *Chooser) Offer(names []string) {
+	c.examiner = nil
+	if names == nil && c.offersAll {
+		return
+	}
+	defer c.arrange()
 	known := c.model.Encoder.Items
-	c.items, c.examiner = c.items[:0], nil
+	c.items, c.offersAll = c.items[:0], names == nil
 	if names == nil {
 		c.names = c.model.Encoder.ItemNames()
 		for id := range known.Names {
@@ -167,9 +175,9 @@ func (c *Chooser) begin(s *Student, request Request) *round {
 	r.random = random.Stream(request.Seed, s.Name, int(s.Knowledge.Total.Attempts))
 	r.places, r.questions = r.places[:0], r.questions[:0]
 	gate, narrows := c.gate(s, request), request.Unseen || c.rules.Narrows()
-	for place, item := range c.items {
+	for place := range c.inOrder {
 		question := c.Question(s, place, request.Time)
-		if !narrows || gate.obstacle(item, c.names[place], question.Skills) == noObstacle {
+		if !narrows || gate.obstacle(question.Item, c.names[place], question.Skills) == noObstacle {
 			r.places, r.questions = append(r.places, place), append(r.questions, question)
 		}
 	}

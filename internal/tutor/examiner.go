@@ -47,8 +47,8 @@ func (c *Chooser) Examiner() (*Examiner, error) {
 	}
 	x := &Examiner{chooser: c, newcomer: c.model.NewUnknownUser(), likelihoods: map[response][]float64{}}
 	var questions []features.Question
-	for _, item := range c.items {
-		if question := x.question(item); c.rules.covers(question.Skills...) {
+	for place := range c.inOrder {
+		if question := x.question(c.items[place]); c.rules.covers(question.Skills...) {
 			questions = append(questions, question)
 		}
 	}

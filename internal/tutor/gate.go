@@ -13,6 +13,7 @@ type obstacle int
 
 const (
 	noObstacle obstacle = iota
+	retired
 	otherSkills
 	unmetPrerequisite
 	answered
@@ -44,6 +45,8 @@ func (c *Chooser) gate(s *Student, request Request) *gate {
 
 func (g *gate) obstacle(item features.ID, name string, skills []features.ID) obstacle {
 	switch rules := &g.rules; {
+	case g.model.Encoder.IsRetired(item):
+		return retired
 	case !rules.covers(skills...):
 		return otherSkills
 	case g.waitsFor(skills) != nil:
@@ -125,6 +128,8 @@ func (g *gate) whyNone(items []features.ID, names []string) string {
 
 func (g *gate) describe(obstacle obstacle, unmet *shortfall) string {
 	switch obstacle {
+	case retired:
+		return "retired"
 	case otherSkills:
 		return "outside the skills asked for"
 	case unmetPrerequisite:

@@ -107,6 +107,7 @@ func drawFromZone(r *round, wanted int, weight func(candidate int) float64) {
 		// Exponential clocks ring in the order of a weighted draw without replacement.
 		r.scores[i] = weight(i) / max(r.random.ExpFloat64(), math.SmallestNonzeroFloat32)
 	}
+	r.orderTiedDraws(weight)
 	const growth, mostShare = 4, 8 // to sort over an eighth of the candidates costs more than a small model's predictions
 	for batch := growth * min(wanted, len(r.scores)); batch < len(r.scores)/mostShare; batch *= growth {
 		winners, within := best(r.scores, batch), 0

@@ -111,14 +111,8 @@ func canSchedule(m *model.Model) error {
 	return NoTimeError{fmt.Errorf("this %s model knows nothing of time, so it cannot say when a skill fades; %s", m.Settings.Model, remedy)}
 }
 
-// Name tells the chooser the names of a log's items and skills that the model does not know, so that they can be scheduled,
-// and withdraws the cards that it has as suspended or deleted.
-func (c *Chooser) Name(log *schema.Log) {
-	c.unknown, c.inactive = c.model.Encoder.UnknownNames(log), log.Hints.Inactive
-	if len(c.inactive) > 0 {
-		c.Offer(slices.DeleteFunc(slices.Clone(c.names), func(name string) bool { return c.inactive[name] }))
-	}
-}
+// Name tells the chooser the names of a log's items and skills that the model does not know, so that they can be scheduled.
+func (c *Chooser) Name(log *schema.Log) { c.unknown = c.model.Encoder.UnknownNames(log) }
 
 // schedulesCards reports whether a model's items are better scheduled than its skills.
 func schedulesCards(m *model.Model) bool {
@@ -132,7 +126,7 @@ func (c *Chooser) scheduleCards(s *Student, now, threshold float64) (reviews []R
 	w, gate := &c.model.Memory().Parameters, c.gate(s, Request{Time: now})
 	calendar := &c.model.Encoder.Days
 	for _, item := range s.Knowledge.Items.List {
-		if !c.rules.covers(c.model.Encoder.SkillsOf(item.ID)...) {
+		if c.model.Encoder.IsRetired(item.ID) || !c.rules.covers(c.model.Encoder.SkillsOf(item.ID)...) {
 			continue
 		}
 		card := c.model.Encoder.LocalCard(&item)
@@ -140,9 +134,6 @@ func (c *Chooser) scheduleCards(s *Student, now, threshold float64) (reviews []R
 		review := Review{Skill: cmp.Or(c.unknown[item.ID], s.NewNames[item.ID]), Recall: float32(recall)}
 		if item.ID >= 0 {
 			review.Skill = c.model.Encoder.Items.Names[item.ID]
-		}
-		if c.inactive[review.Skill] {
-			continue
 		}
 		days := min(max(math.Ceil(w.Interval(card.Stability, threshold)), 1), cardLimit)
 		review.Wait = max(calendar.Moment(card.Time+days*day)-now, 0)
@@ -181,6 +172,9 @@ func (c *Chooser) due(s *Student, now, threshold float64) (reviews []Review) {
 		if skill < 0 && (c.model.Encoder.Tracker == nil || name == "") || !c.rules.covers(skill) {
 			continue
 		}
+		if e := c.model.Encoder; e.SkillSource == features.FromItems && e.IsRetired(skill) {
+			continue
+		}
 		recall := c.model.MasteryOf(&s.Knowledge, now, skill)
 		if float64(recall) <= threshold {
 			due[skill] = len(reviews)
@@ -190,7 +184,7 @@ func (c *Chooser) due(s *Student, now, threshold float64) (reviews []Review) {
 	if len(due) > 0 {
 		c.cover(c.begin(s, Request{Time: now}), due, reviews)
 	}
-	if c.rules.Narrows() {
+	if c.rules.Narrows() || c.model.Encoder.HasListings() {
 		gate := c.gate(s, Request{Time: now})
 		for skill, review := range due {
 			reviews[review].Reason = gate.whyNoneOf(skill)

@@ -25,15 +25,20 @@ WHERE = "the run is in "
 
 
 def train(
-    data: Data, model: str | None = None, *, progress: bool | Callable[[str], object] = True, **flags: object
+    data: Data | None = None,
+    model: str | None = None,
+    *,
+    progress: bool | Callable[[str], object] = True,
+    **flags: object,
 ) -> Run:
     """Train a model, or the default one, and return its run.
 
     The keywords are the flags of train, such as epochs=20, gpu=True, test=frame and out="runs/first".
     Without out, the run gets a new directory under runs/. progress is False for silence, or a function that gets each
-    line. An interrupt saves the run, and raises Interrupted.
+    line. An interrupt saves the run, and raises Interrupted. With item_table and no data, the model is that of a
+    course that has no answers yet.
     """
-    if data is None:
+    if data is None and flags.get("item_table") is None:
         raise UsageError("data is None; give a frame or a path, or mastery.sample() for a simulated log")
     lines = ProgressLines()
     show = progress if callable(progress) else lines if progress else ignore
@@ -49,7 +54,7 @@ def train(
     logs = [log for given in (data, flags.get("valid"), flags.get("test")) for log in listed(given)]
     if any(map(is_frame, logs)):
         run._logs = [log if is_frame(log) else Path(log).absolute() for log in logs]
-    if is_frame(first := listed(data)[0]):
+    if data is not None and is_frame(first := listed(data)[0]):
         from ._tables import Style
 
         run._style = Style.of(first, run._reading)

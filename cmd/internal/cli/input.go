@@ -31,7 +31,7 @@ func (in *Input) Register(f *pflag.FlagSet) {
 	f.StringArrayVar(&in.Valid, "valid", nil, "`file` of validation answers (default: a tenth of the training data)")
 	f.StringArrayVar(&in.Test, "test", nil, "`file` of test answers (default: a fifth of the data)")
 	f.StringArrayVar(&in.QMatrix, "qmatrix", nil, "`file` that gives each item its skills: .npz or a table")
-	f.StringArrayVar(&in.ItemTable, "item-table", nil, "`file` with a row for each item: skills, name, text, embedding or side columns")
+	f.StringArrayVar(&in.ItemTable, "item-table", nil, "`file` with a row for each item: skills, name, text, embedding, position, active or side columns")
 	f.StringVar(&in.Holdout.Kind, "split", "", "`kind` of rows to hold out: strong (students; the default), weak (answers), time (last answers) or item (items)")
 	f.StringVar(&in.splitAt, "split-at", "", "`time`, such as 2024-03-01, from which all answers are held out")
 	f.IntVar(&in.Holdout.Folds, "folds", 0, "`number` of folds, of which --fold is held out")
@@ -60,8 +60,8 @@ func (in *Input) Settle(flags *pflag.FlagSet, reading data.Options) error {
 		in.Holdout.At = &at
 	}
 	switch {
-	case len(in.Data) == 0 && len(in.Valid)+len(in.Test)+len(in.QMatrix)+len(in.ItemTable) > 0:
-		return errors.New("--valid, --test, --qmatrix and --item-table go with a log of your own; give it as --data FILE")
+	case len(in.Data) == 0 && len(in.Valid)+len(in.Test)+len(in.QMatrix) > 0:
+		return errors.New("--valid, --test and --qmatrix go with a log of your own; give it as --data FILE")
 	case len(in.QMatrix) > 1:
 		return errors.New("--qmatrix is given more than once; put all the items in one file")
 	case len(in.ItemTable) > 1:

@@ -100,6 +100,9 @@ func (c *call) storedSettings() (learn.Settings, error) {
 	if err != nil {
 		return learn.Settings{}, badInput{err}
 	}
+	if earlier == nil {
+		return learn.Settings{}, nil
+	}
 	return earlier.Settings, nil
 }
 
@@ -151,7 +154,7 @@ func newFlagSet() *pflag.FlagSet {
 func (c *call) fileFlags() *pflag.FlagSet {
 	f := newFlagSet()
 	c.input.Register(f)
-	f.Lookup("data").Usage += " (default: a built-in sample)"
+	f.Lookup("data").Usage += " (default: a built-in sample, or no answers beside --item-table)"
 	f.Lookup("split").Usage += "; or none, to train on every row"
 	f.StringVar(&c.Init, "init", "",
 		"`run` whose model to start from, with its settings; --data is its log with the new answers")

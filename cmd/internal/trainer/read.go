@@ -11,7 +11,7 @@ import (
 
 // read returns the log of --data, and puts the other files in the options.
 func (c *call) read(stderr io.Writer) (log *data.Log, err error) {
-	if len(c.input.Data) == 0 {
+	if len(c.input.Data)+len(c.input.ItemTable) == 0 {
 		log = training.Sample(&c.Reading)
 		_, _ = fmt.Fprintln(stderr, "no --data is given, so the log is the built-in sample of simulated students")
 		_, _ = fmt.Fprintln(stderr, summary.Short(log))

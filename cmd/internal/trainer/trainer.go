@@ -13,6 +13,7 @@ import (
 	"mastery/data"
 	_ "mastery/internal/base/addresslimit" // to run under ulimit -v
 	"mastery/internal/base/version"
+	"mastery/internal/model"
 	"mastery/train"
 )
 
@@ -58,7 +59,11 @@ func (c *call) train(ctx context.Context, stderr io.Writer) (*train.Result, erro
 		return nil, err
 	}
 	if c.Directory == "" {
-		c.Directory, err = newDirectory(c.kind.Name)
+		name := c.kind.Name
+		if log == nil {
+			name = model.PriorName
+		}
+		c.Directory, err = newDirectory(name)
 		if err != nil {
 			return nil, err
 		}

@@ -26,8 +26,8 @@ type listReader struct {
 	knows      func(name string) bool
 	itemColumn string
 	items      []string
-	// saysMore is set by a header with further columns.
-	saysMore bool
+	// saysMore is set by a header with further columns, and isListed by one that orders or retires items.
+	saysMore, isListed bool
 }
 
 // ReadList reads ids from a file with one on each line, or from the column of items in a table, which itemColumn may
@@ -37,11 +37,13 @@ func ReadList(path, itemColumn string, known func(item string) bool) ([]string, 
 	return r.read(path)
 }
 
-// ReadOffer is ReadList that also returns the file as an item table, if it describes an item that is not known.
+// ReadOffer is ReadList that also returns the file as an item table, if it describes an item that is not known,
+// or orders or retires any.
 func ReadOffer(path, itemColumn string, known func(item string) bool) ([]string, *schema.ItemTable, error) {
 	r := listReader{knows: known, itemColumn: itemColumn}
 	items, err := r.read(path)
-	if err != nil || !r.saysMore || !slices.ContainsFunc(items, func(item string) bool { return !known(item) }) {
+	describesNew := r.saysMore && slices.ContainsFunc(items, func(item string) bool { return !known(item) })
+	if err != nil || !describesNew && !r.isListed {
 		return items, nil, err
 	}
 	described, err := ReadTable(path, itemColumn)
@@ -107,6 +109,9 @@ func (r *listReader) readTable(file *table.File) error {
 	headless := column < 0
 	r.saysMore = !headless && slices.ContainsFunc(rows.Sample[0].Cells, func(name string) bool {
 		return !r.isHeader(name) && !header.IsIndexKey(usertext.Key(name))
+	})
+	r.isListed = !headless && slices.ContainsFunc(rows.Sample[0].Cells, func(name string) bool {
+		return isListingKey(usertext.Key(name))
 	})
 	if headless {
 		column = 0

@@ -145,12 +145,11 @@ func (q qmatrixReader) readFlags(h *header.Header, item int) error {
 	_, err := h.Each(len(h.Names)-1, func(cells [][]byte) error {
 		skills = skills[:0]
 		for _, column := range columns {
-			flag, ok := scores.Outcome(cells[column])
-			if !ok && !isFlag(cells[column]) {
-				return fmt.Errorf("%s under %s is not 0 or 1; a q-matrix has a column of items, then one of 0 and 1 "+
-					`for each skill, or else one named "skills"`, usertext.Quote(cells[column]),
-					usertext.Quote(h.Names[column]))
-			} else if !ok || flag == schema.Correct {
+			isSet, err := readFlag(cells[column], h.Names[column])
+			if err != nil {
+				return err
+			}
+			if isSet {
 				skills = append(skills, skillOf[column])
 			}
 		}
@@ -160,6 +159,16 @@ func (q qmatrixReader) readFlags(h *header.Header, item int) error {
 		return q.add(cells[item], skills)
 	})
 	return err
+}
+
+// readFlag reports whether a cell under a skill says that its item has that skill.
+func readFlag(cell []byte, skill string) (bool, error) {
+	flag, ok := scores.Outcome(cell)
+	if !ok && !isFlag(cell) {
+		return false, fmt.Errorf("%s under %s is not 0 or 1; a q-matrix has a column of items, then one of 0 and 1 "+
+			`for each skill, or else one named "skills"`, usertext.Quote(cell), usertext.Quote(skill))
+	}
+	return !ok || flag == schema.Correct, nil
 }
 
 // add appends an item. A second row for it must agree with the first.

@@ -68,8 +68,10 @@ type tableReader struct {
 	*header.Header
 	itemColumn string
 
-	item, name, text         int
-	skills, embedding, sides []int
+	item, name, text, position, active int
+	skills, embedding, sides           []int
+	// flags are the columns of a q-matrix that also has positions or retires items.
+	flags []int
 	// ids has each row's item, and skillCells each of its cells of skills in turn.
 	ids, skillCells ids.Builder
 	// width is the length of the embeddings so far.
@@ -94,6 +96,7 @@ func (r *tableReader) findColumns() error {
 	if r.text == r.item {
 		r.text = header.Absent
 	}
+	r.position, r.active = r.First(positionKeys), r.First(activeKeys)
 	if skills := r.First(header.Skills.AllKeys()); skills != header.Absent {
 		r.skills = r.Siblings(skills)
 	}
@@ -101,6 +104,7 @@ func (r *tableReader) findColumns() error {
 		switch {
 		case embeddingKey.MatchString(key):
 			r.embedding = append(r.embedding, column)
+		case isListingKey(key):
 		case !header.IsIndexKey(key) && !slices.Contains(append([]int{r.item, r.name, r.text}, r.skills...), column):
 			r.sides = append(r.sides, column)
 		}
@@ -111,10 +115,17 @@ func (r *tableReader) findColumns() error {
 	}
 	slices.SortStableFunc(r.embedding, func(a, b int) int { return cmp.Compare(axis(a), axis(b)) })
 	isDescribed := r.name != header.Absent || r.text != header.Absent || r.embedding != nil
-	onlyFlags := !slices.ContainsFunc(r.sides, func(column int) bool { return !r.Sampled(column, isFlag) })
+	onlyFlags := !slices.ContainsFunc(r.sides, func(column int) bool {
+		return !r.Sampled(column, isFlag) || r.Keys[column] == "difficulty"
+	})
+	isListed := r.position != header.Absent || r.active != header.Absent
 	switch {
-	case r.item == header.Absent && isDescribed:
+	case r.item == header.Absent && (isDescribed || isListed || r.Has("difficulty")):
 		return r.Missing("column of items", `call it "item" in the header`)
+	case isListed:
+		if !isDescribed && onlyFlags && r.skills == nil {
+			r.flags, r.sides = r.sides, nil
+		}
 	case r.item == header.Absent, !isDescribed && onlyFlags && len(r.Names) > 1 && (r.skills == nil || len(r.sides) <= 1):
 		return errOnlySkills
 	}
@@ -133,6 +144,16 @@ func (r *tableReader) add(cells [][]byte) (err error) {
 		return norm.NFC.String(string(cells[column])) // so that é is one word however it was typed
 	}
 	item := schema.Item{Name: cell(r.name), Text: cell(r.text)}
+	position, badPosition := parsePosition(cell(r.position))
+	active, badActive := parseActive(cell(r.active))
+	item.Position, item.Active, err = position, active, cmp.Or(err, badPosition, badActive)
+	for _, column := range r.flags {
+		isSet, bad := readFlag(cells[column], r.Names[column])
+		if isSet {
+			item.Skills = append(item.Skills, usertext.PlainSpaces(r.Names[column]))
+		}
+		err = cmp.Or(err, bad, table.CheckText([]byte(r.Names[column])))
+	}
 	for _, column := range r.sides {
 		value := cell(column)
 		if number, ok := parse.Number([]byte(value)); ok {
@@ -198,7 +219,7 @@ func (r *tableReader) finish() error {
 		return fmt.Errorf("%s: %w", r.Source, err)
 	}
 	for code, skills := range sets {
-		r.Items[code].ID, r.Items[code].Skills = r.ids.Names[code], skills
+		r.Items[code].ID, r.Items[code].Skills = r.ids.Names[code], append(skills, r.Items[code].Skills...)
 	}
 	return nil
 }

@@ -100,7 +100,7 @@ func (f *fitter) fitNewItems() error {
 			"check that it spells them as the log does", f.log.Source, f.Items.Names[0])
 	}
 	if f.Content == nil && slices.ContainsFunc(items, schema.Item.IsDescribed) {
-		f.note("warning: of the item table, only ids and skills are used. Learning from the rest needs "+
+		f.note("warning: of the item table, only ids, skills, position and active are used. Learning from the rest needs "+
 			"the default model, and %d described items with %d students each", leastItems, leastStudents)
 	}
 	return f.AdoptItems(items)

@@ -33,7 +33,8 @@ func newAdviser(m *model.Model, wrongKeys map[string]bool, moment float64) *advi
 		items[i] = features.ID(i)
 	}
 	slices.SortStableFunc(items[:e.Items.Trained], func(x, y features.ID) int { return cmp.Compare(e.ItemAnswers[y], e.ItemAnswers[x]) })
-	for _, item := range slices.DeleteFunc(items, func(item features.ID) bool { return wrongKeys[e.Items.Names[item]] }) {
+	isUnfit := func(item features.ID) bool { return wrongKeys[e.Items.Names[item]] || e.IsRetired(item) }
+	for _, item := range slices.DeleteFunc(items, isUnfit) {
 		for _, skill := range e.SkillsOf(item) {
 			a.bySkill[skill] = append(a.bySkill[skill], item)
 		}

@@ -141,8 +141,11 @@ func (a *reader) openRevlog() revlog {
 	entries := build.Shared[revlog](a.Builder)
 	if *entries == nil {
 		*entries = revlog{}
-		a.Log.Hints.Inactive, a.Log.Hints.Unlearned = map[string]bool{}, map[string]bool{}
+		a.Log.Hints.Unlearned = map[string]bool{}
 		a.Settle = entries.settle
+	}
+	if a.isCollection && a.Log.Hints.Inactive == nil {
+		a.Log.Hints.Inactive = map[string]bool{}
 	}
 	return *entries
 }
