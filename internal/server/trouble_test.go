@@ -167,7 +167,7 @@ func TestADatabaseOfSchema1IsServed(t *testing.T) {
 	s.expect(200, `"repeated":2`, "POST /v1/students/ada/answers", again)
 	s.expect(200, `"item":"new"`, "POST /v1/students/ada/next", `{"top":100}`)
 	items := must(s.Store.ItemsAfter(t.Context(), 0))
-	if got := fmt.Sprint(items); got != "[{{new Halves What is half of 6? [a c] [0.5 -1] map[year:3]} 1}]" {
+	if got := fmt.Sprint(items); got != "[{{new Halves What is half of 6? [a c] [0.5 -1] map[year:3] <nil> <nil>} 1}]" {
 		t.Errorf("got %s", got)
 	}
 }
