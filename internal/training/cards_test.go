@@ -153,6 +153,8 @@ func TestAnInactiveCardIsNeitherDueNorFitted(t *testing.T) {
 	rows := habits(t, "a", 1, "UTC", "")
 	_, m, log := trainCards(t, "fsrs", rows, nil)
 	log.Hints.Inactive = map[string]bool{"3": true}
+	m, _, err := m.WithItems(log.Hints.Retired())
+	must(t, m, err)
 	chooser := tutor.NewChooser(m)
 	chooser.Exposure = tutor.NewExposure(1)
 	chooser.Offer(nil)

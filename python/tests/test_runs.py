@@ -193,7 +193,9 @@ def test_ids_that_a_spreadsheet_would_run_come_back_as_they_were(answers, raw_id
 
 
 def test_a_course_with_no_answers_recommends_and_learns_live(tmp_path):
-    items = pl.DataFrame({"item": ["a", "b", "c"], "difficulty": ["hard", "easy", "easy"], "active": [True, True, False]})
+    items = pl.DataFrame(
+        {"item": ["a", "b", "c"], "difficulty": ["hard", "easy", "easy"], "active": [True, True, False]}
+    )
     course = mastery.train(item_table=items, out=tmp_path / "run", progress=False)
     assert list(course.recommend(policy="success", top=3)["item"]) == ["b", "a"]
     log = pl.DataFrame({"user": ["x", "y"], "item": "a", "correct": 0, "timestamp": [1_700_000_000, 1_700_000_060]})
