@@ -70,7 +70,7 @@ type Log struct {
 
 	// Hints say what the log needs, so that no other code asks for its format.
 	Hints Hints
-	// Settled holds the options that the log was read with, and the separator of skills if one was found.
+	// Settled holds the options that the log was read with, and what it showed of its skills and its times.
 	// Later files of the same source should be read with them.
 	Settled Options
 

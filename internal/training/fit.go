@@ -200,6 +200,7 @@ func (r *run) description(f *fit) model.Description {
 	settings, reading, encoder := r.Settings, r.Reading, f.problem.Features
 	settings.Members = f.problem.Members
 	reading.SkillSeparator = cmp.Or(reading.SkillSeparator, r.Log.Settled.SkillSeparator)
+	reading.TimeColumn = cmp.Or(reading.TimeColumn, r.Log.Settled.TimeColumn)
 	if len(encoder.Discrete) == 0 {
 		reading.Discrete = nil
 	}

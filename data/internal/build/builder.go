@@ -43,11 +43,13 @@ type Builder struct {
 	foundSeparator string
 	spellings      ids.Spellings
 	// Settle, if a format sets it, is called once all files are read. It may drop rows with Keep.
-	Settle func(*Builder)
+	Settle func(*Builder) error
 	// shared is what the format keeps from file to file.
 	shared any
 	// vagueTime is set if the times come from a column whose name could also mean a duration.
 	vagueTime bool
+	// keepsFileOrder is set once the times have proved not to tell the order of the answers.
+	keepsFileOrder bool
 	// noBulk is for the tests, which compare the two ways of reading.
 	noBulk bool
 }

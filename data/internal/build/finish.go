@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"mastery/data/internal/dates"
 	"mastery/data/internal/ids"
 	"mastery/data/internal/parse"
 	"mastery/data/internal/table"
@@ -31,6 +30,9 @@ func (b *Builder) Finish() (*schema.Log, error) {
 	o := b.Options
 	o.OutcomeOptional, o.Folds, o.MaxBytes, o.Progress, o.Stored = false, false, 0, nil, nil
 	o.SkillSeparator = cmp.Or(o.SkillSeparator, b.foundSeparator)
+	if b.keepsFileOrder {
+		o.TimeColumn = parse.None
+	}
 	b.Log.Settled = o
 	log := b.Log // a copy lets the builder's tables go
 	return &log, nil
@@ -66,7 +68,9 @@ func (b *Builder) finishColumns() error {
 		}
 	}
 	if b.Settle != nil {
-		b.Settle(b)
+		if err := b.Settle(b); err != nil {
+			return err
+		}
 	}
 	if log.Len() == 0 {
 		return b.noAnswers()
@@ -84,7 +88,7 @@ func (b *Builder) finishColumns() error {
 	}
 	log.User = b.Student.Column()
 	b.fillTimes()
-	b.doubtOrder()
+	b.settleOrder()
 	if b.Skills.Codes != nil {
 		log.Skills, err = b.Skills.SetColumn("skills", b.splitSkills)
 		if err != nil {
@@ -163,30 +167,5 @@ func (b *Builder) fillTimes() {
 	if filled > 0 {
 		b.Warn("%d answers have no time, and take that of the student's row before them; "+
 			"fill them in, or keep the file's order with --time-column none", filled)
-	}
-}
-
-// doubtOrder warns if a student's answers are reordered by times that may not tell their order: times of
-// day with no date, or a column called just "time", which may be how long the answers took.
-func (b *Builder) doubtOrder() {
-	log := &b.Log
-	hours := b.Clock.Kind == dates.Hours
-	if log.Time == nil || !hours && (!b.vagueTime || b.Clock.Kind == dates.Dates || slices.Max(log.Time) > 1e8) {
-		return
-	}
-	latest := slices.Repeat([]float64{math.Inf(-1)}, log.User.IDs.Len())
-	for row, student := range log.User.Codes {
-		switch {
-		case log.Time[row] >= latest[student]:
-			latest[student] = log.Time[row]
-			continue
-		case hours:
-			b.Warn("its times of day have no date, and reorder students' answers; if they span several days, " +
-				"or are how long the answers took, use --time-column none")
-		default:
-			b.Warn("the column \"time\" reorders students' answers, but may be how long they took; " +
-				"if so use --time-column none, and if not, --time-column time")
-		}
-		return
 	}
 }

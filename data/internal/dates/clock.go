@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 
 	"mastery/data/internal/parse"
@@ -43,6 +44,10 @@ type Clock struct {
 	sizes sizeBands
 	// offsets follows Times, up to the last that named a zone.
 	offsets []int32
+	// Rounded is a time as written, if Finish has found that a spreadsheet rounded them all.
+	Rounded string
+	// standIn is the first time, as written, that stands for an unknown one.
+	standIn string
 	// Warnings are the doubts that Finish has about the column.
 	Warnings []string
 }
@@ -143,7 +148,7 @@ func (c *Clock) Finish() (times []float64, reading string, err error) {
 	}
 	if c.Kind == Numbers {
 		reading, err = c.finishNumbers(largest)
-		return c.Times, reading, err
+		return c.Times, reading + c.blankStandIns(), err
 	}
 	if c.dates.local && c.dates.offset {
 		c.warn("some times name their zone, and the others are taken as UTC; if they are not, give --time-zone")
@@ -157,7 +162,12 @@ func (c *Clock) Finish() (times []float64, reading string, err error) {
 				usertext.Quote(c.sizes.first[bandAfterSeconds].Text))
 		}
 	}
-	return c.Times, string(c.Kind), nil
+	return c.Times, string(c.Kind) + c.blankStandIns(), nil
+}
+
+// HasTimes reports whether any time so far is neither 0 nor blank.
+func (c *Clock) HasTimes() bool {
+	return slices.ContainsFunc(c.Times, func(t float64) bool { return math.Abs(t) > 0 })
 }
 
 // Parse reads one time as a log's are read with these options, and returns it as in Log.Time.

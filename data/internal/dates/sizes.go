@@ -1,9 +1,11 @@
 package dates
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 
 	"mastery/data/internal/table"
 	"mastery/internal/base/usertext"
@@ -13,6 +15,12 @@ import (
 const (
 	year1995 = 788918400
 	year2100 = 4102444800
+)
+
+// Beside those, a time before 1971 or from 9999 on stands for an unknown one, as 0 and 1900-01-01 do.
+const (
+	year1971 = 31536000
+	year9999 = 253370764800
 )
 
 // bandEdges part times by their size. The odd bands are those years in seconds, milliseconds, microseconds and nanoseconds.
@@ -57,13 +65,41 @@ func (s *sizeBands) only(band int) bool { return len(s.seen) == 1 && s.seen[0] =
 // roundedBySpreadsheet matches a long number as a spreadsheet saves it, with six digits at most.
 var roundedBySpreadsheet = regexp.MustCompile(`^\d([.,]\d{1,5})?E\+\d\d$`)
 
-// checkSizes refuses times in two units, and warns of one that lies decades from the rest.
+// checkRounding finds out whether a spreadsheet has cut times since 1970 to six digits.
+func (c *Clock) checkRounding() {
+	text := c.sizes.first[slices.Max(c.sizes.seen)].Text
+	if !roundedBySpreadsheet.MatchString(text) {
+		return
+	}
+	isExact := func(t float64) bool {
+		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(t, 'e', 5, 64), 64)
+		return t > 0 && (t < year1995 || t != rounded)
+	}
+	if !slices.ContainsFunc(c.Times, isExact) {
+		c.Rounded = text
+		return
+	}
+	c.warn("a spreadsheet may have rounded some of its times, as in %s; if so, use the original export",
+		usertext.Quote(text))
+}
+
+// blankStandIns makes blanks of the times, now in seconds, that stand for unknown ones. It returns words that say so.
+func (c *Clock) blankStandIns() string {
+	if c.standIn == "" {
+		return ""
+	}
+	for row, t := range c.Times {
+		if t < year1971 || t >= year9999 {
+			c.Times[row] = math.NaN()
+		}
+	}
+	return "; one such as " + usertext.Quote(c.standIn) + " is read as blank"
+}
+
+// checkSizes refuses times in two units, and judges those that lie decades from the rest.
 func (c *Clock) checkSizes() error {
 	s := &c.sizes
-	if text := s.first[s.seen[0]].Text; roundedBySpreadsheet.MatchString(text) {
-		c.warn("a spreadsheet has rounded its times, as in %s, so the gaps between answers are lost; "+
-			"use the original export", usertext.Quote(text))
-	}
+	c.checkRounding()
 	if len(s.seen) == 1 {
 		return nil
 	}
@@ -77,7 +113,9 @@ func (c *Clock) checkSizes() error {
 	if usual%2 == 0 {
 		return nil // the times count from some start of their own
 	}
-	tenYears := 10 * 365 * secondsADay * bandEdges[usual] / year1995
+	perSecond := bandEdges[usual] / year1995
+	tenYears := 10 * 365 * secondsADay * perSecond
+	since1970 := c.Kind == Dates || c.Unit == "" || c.Unit == unitBySize(held[usual].low)
 	for _, band := range s.seen {
 		gap := max(held[band].low-held[usual].high, held[usual].low-held[band].high)
 		odd, example := s.first[band], usertext.Quote(s.first[usual].Text)
@@ -87,6 +125,8 @@ func (c *Clock) checkSizes() error {
 			return odd.Errorf("the time %s is in %s, but others, such as %s, are in %s; write them all in one unit",
 				usertext.Quote(odd.Text), timeUnits[unitBySize(held[band].low)].name,
 				example, timeUnits[unitBySize(held[usual].low)].name)
+		case since1970 && held[band].high < year1971*perSecond, c.Kind == Dates && held[band].low >= year9999:
+			c.standIn = cmp.Or(c.standIn, odd.Text)
 		case c.Kind == Numbers && c.Unit != "":
 		case c.Kind == Numbers && band > usual:
 			return odd.Errorf("the time %s is far beyond the others, such as %s; mend it, "+

@@ -93,15 +93,14 @@ var exportCases = []formatCase{
 		want: []string{"0 Une [a] 1 @60"}},
 
 	{name: "transactions", format: "datashop", content: transactions, changes: laterAttempts,
-		warning: "--item-column step_path",
-		want:    []string{"ann P / x 0 [Add|Carry] @60", "ann P / x 1 [Add] @240"}},
+		want: []string{"ann P / x 0 [Add|Carry] @60", "ann P / x 1 [Add] @240"}},
 	{name: "problems told apart", format: "datashop", content: transactions, changes: laterAttempts,
 		options: Options{ItemColumn: "step_path"},
 		want:    []string{"ann U1 / P / x 0 [Add|Carry] @60", "ann U2 / P / x 1 [Add] @240"}},
-	{name: "a hierarchy", format: "datashop", warning: `"P" is in "U1" and in "U2"`,
+	{name: "a hierarchy", format: "datashop", warning: `"P / x" is in "U1" and in "U2"`,
 		content: "Anon Student Id,Problem Hierarchy,Problem Name,Step Name,First Attempt\ns,U1,P,x,correct\ns,U2,P,x,hint\n",
 		want:    []string{"s P / x 1", "s P / x 0"}},
-	{name: "from R", format: "datashop", warning: "no column Attempt At Step",
+	{name: "from R", format: "datashop", warning: "no column Attempt At Step or Problem View",
 		content: "Anon.Student.Id,Problem.Name,Step.Name,Outcome,KC..Default.,KC.Category..Default.,KC..Default..1\n" +
 			"s,P,x,INCORRECT,a,c,b\ns,P,x,CORRECT,a,c,NA\n",
 		want: []string{"s P / x 0 [a|b]", "s P / x 1 [a]"}},
@@ -112,7 +111,19 @@ var exportCases = []formatCase{
 		content: "anon_student_id,problem_name,step_name,outcome,kc_default,kc_category_default,kc_default_2\n" +
 			"s,P,x,BUG,a,c,b\n",
 		want: []string{"s P / x 0 [a|b]"}},
-	{name: "two samples", format: "datashop", warning: "counts twice",
+	{name: "samples that overlap", format: "datashop",
+		content: "Sample,Anon Student Id,Problem Name,Problem View,Step Name,First Attempt\n" +
+			"All,s,P,1,x,hint\nAll,s,P,2,x,correct\nSome,s,P,2,x,correct\nSome,s,P,3,x,hint\nSome,t,P,1,x,correct\n",
+		want:    []string{"s P / x 0", "s P / x 1", "s P / x 0", "t P / x 1"},
+		changes: []Change{{Rows: 1, Reason: "dropped: the same answer in another sample"}}},
+	{name: "samples that are apart", format: "datashop",
+		content: "Sample,Anon Student Id,Problem Name,Step Name,First Attempt\nA,s,P,x,correct\nB,t,P,x,correct\n",
+		want:    []string{"s P / x 1", "t P / x 1"}},
+	{name: "attempts told by their views", format: "datashop", changes: laterAttempts[:1],
+		content: "Anon Student Id,Time,Problem Name,Problem View,Step Name,Outcome\n" +
+			"s,1970-01-01 00:02:00,P,1,x,CORRECT\ns,1970-01-01 00:01:00,P,1,x,HINT\ns,1970-01-01 00:03:00,P,2,x,CORRECT\n",
+		want: []string{"s P / x 0 @60", "s P / x 1 @180"}},
+	{name: "two samples", format: "datashop", warning: "so each counts",
 		content: "Sample,Anon Student Id,Problem Name,Step Name,First Attempt\nAll,s,P,x,correct\nSome,s,P,x,correct\n",
 		want:    []string{"s P / x 1", "s P / x 1"}},
 

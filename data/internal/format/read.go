@@ -23,16 +23,23 @@ func ReadAll(paths []string, o schema.Options) (*schema.Log, error) {
 	}
 	b := build.New(sourceOf(paths), o)
 	b.Log.Paths = slices.Clone(paths)
-	b.SeveralPaths = len(paths) > 1
+	originals := findOriginals(paths)
+	b.SeveralPaths = slices.Max(originals) > 0
+	rows := make([]int, len(paths))
 	opening := table.Options{Encoding: o.Encoding, Sheet: o.Sheet, Progress: o.Progress, Choose: chooseMembers}
 	for i, path := range paths {
-		if slices.Contains(paths[:i], path) {
-			b.Warn("%s is given twice, so its rows are too; give it once", path)
+		// Without times, two files that are alike may be two classes or two sittings.
+		first := originals[i]
+		if first < i && (realPath(paths[first]) == realPath(path) || b.Clock.HasTimes()) {
+			b.Count(rows[first], fmt.Sprintf("dropped: %s is the same as %s, which was read", path, paths[first]))
+			continue
 		}
+		before := b.Log.Len()
 		b.Path = path
 		if err := table.Walk(path, opening, func(file *table.File) error { return readFile(b, file) }); err != nil {
 			return nil, err
 		}
+		rows[i] = b.Log.Len() - before
 	}
 	return b.Finish()
 }

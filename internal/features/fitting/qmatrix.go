@@ -130,12 +130,16 @@ func (f *fitter) adoptQMatrix(q *schema.QMatrix) error {
 	case covered == 0:
 		return fmt.Errorf("%s has none of the items of %s, such as %q; %s",
 			q.Source, f.log.Source, f.Items.Names[0], f.qmatrixRemedy(q))
-	case 10*(trained-skilled) > trained:
-		f.note("warning: %s leaves %d of %d training items without skills, of which %d are not in it; "+
-			"check that it goes with the log, and spells the items as the log does",
+	case 2*covered < trained && 2*covered < len(items):
+		return fmt.Errorf("%s has only %d of the %d training items of %s, and most of its rows are of other items; "+
+			"%s, or remove those rows if it is meant to cover so few", q.Source, covered, trained, f.log.Source,
+			f.qmatrixRemedy(q))
+	case 10*(trained-covered) > trained && covered < len(items):
+		f.note("warning: %d of %d training items are not in %s, and have no skills, while %d of its rows are of other "+
+			"items; check that it spells them as the log does", trained-covered, trained, q.Source, len(items)-covered)
+	case skilled < trained:
+		f.note("%s leaves %d of %d training items without skills, of which %d are not in it",
 			q.Source, trained-skilled, trained, trained-covered)
-	case covered < trained:
-		f.note("%d of %d training items are not in %s, and have no skills", trained-covered, trained, q.Source)
 	}
 	f.Items = features.NewVocabulary(f.Items.Names, f.Items.Trained)
 	f.Skills = markedVocabulary(q.Skills.IDs.Names(), used, true)

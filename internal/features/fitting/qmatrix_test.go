@@ -26,7 +26,10 @@ func TestAQMatrixIsMatchedToTheLogsItems(t *testing.T) {
 		{"0 1 2", "sums carry areas", true, "0 1 2", `columns "sums" to "areas"`},
 		{"0 1 2", "3 1 2", true, "2 0 1", "items 1 to 3"},
 		{"Item.1 Item.2", "item_2 item_1", false, "1 0", "case and punctuation"},
-		{"a b", "a b c", false, "0 1 -", "warning: q leaves 1 of 3"},
+		{"a b", "a b c", false, "0 1 -", "q leaves 1 of 3"},
+		{"a", "a b c", false, "0 - -", "q leaves 2 of 3"},
+		{"a b C", "a b c", false, "0 1 -", "warning: 1 of 3"},
+		{"a x y", "a b c", false, "refused", "only 1 of the 3"},
 	} {
 		q := &schema.QMatrix{Source: "q", Positional: c.rows[0] <= '9'}
 		for row, id := range strings.Fields(c.rows) {
@@ -43,7 +46,9 @@ func TestAQMatrixIsMatchedToTheLogsItems(t *testing.T) {
 			log.Hints.ItemOrder = items
 		}
 		encoder, notes, err := Fit(features.Config{Set: "swf"}, timeline.Whole(log, 0), q)
-		if err != nil {
+		if c.want == "refused" && err != nil && strings.Contains(err.Error(), c.note) {
+			continue
+		} else if err != nil {
 			t.Fatal(err)
 		}
 		got := slices.Repeat([]string{"-"}, len(items))

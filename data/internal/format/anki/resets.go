@@ -22,7 +22,7 @@ type ownCard struct{ learner, card string }
 type revlog map[ownCard][]entry
 
 // settle drops the reviews from before each card started again, and notes the cards whose start is missing.
-func (r revlog) settle(b *build.Builder) {
+func (r revlog) settle(b *build.Builder) error {
 	keep := slices.Repeat([]bool{true}, b.Log.Len())
 	for key, entries := range r {
 		slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.time, b.time) })
@@ -37,6 +37,7 @@ func (r revlog) settle(b *build.Builder) {
 		}
 	}
 	b.Keep(keep, "dropped: before the card was reset")
+	return nil
 }
 
 // historyStart follows Anki: a card's history starts at its last run of learning steps, or after a later reset.

@@ -21,8 +21,13 @@ var Format = build.Format{
 	Name: "datashop", Recognise: build.ByHeader(recognise), Read: build.AsTable(setUp), Flags: []string{"--kc"},
 }
 
-// stepPath names the derived column that tells apart problems of one name in different parts of a course.
-const stepPath = "step_path"
+// These values of --item-column say whether problems of one name in different parts of a course differ.
+const (
+	stepPath    = "step_path"
+	problemStep = "problem_step"
+)
+
+const laterAttempt = "dropped: a later attempt at a step"
 
 func recognise(h *header.Header, _ schema.Options) bool {
 	isModel := func(name string) bool { return skillModelOf(name) != "" }
@@ -32,35 +37,34 @@ func recognise(h *header.Header, _ schema.Options) bool {
 // reader reads DataShop's exports by student-step and by transaction, and the KDD Cup 2010 files.
 type reader struct {
 	*build.Table
-	problem, step, attempt, sample int
+	problem, step, attempt int
 	// clocks are the columns of times, of which the first that is filled counts.
 	clocks, skillColumns, hierarchy []int
-	joinsStep, derivesPath          bool
+	joinsStep                       bool
+	// derivedFrom are the columns that make up the item, if --item-column names a derived one.
+	derivedFrom []int
 
-	// places has the hierarchy in which each problem was first seen, until one is seen in two.
-	places      map[string]string
-	firstSample string
+	origins *origins
 	// repeats is set for transactions that do not say which attempt they are.
 	repeats *build.RepeatWatch
 
-	stepName, place, skillList []byte
+	stepName, skillList []byte
 }
 
 func setUp(t *build.Table) (err error) {
 	d := &reader{Table: t, problem: t.First("problemname"), step: t.First("stepname"),
-		attempt: t.First("attemptatstep"), sample: t.First("samplename sample")}
+		attempt: t.First("attemptatstep")}
 	if d.problem == header.Absent {
 		return t.Missing("column Problem Name", "check --format")
 	}
 	c := &t.Columns
 	c.Student, c.Item, c.Outcome = t.First("anonstudentid"), d.problem, t.First("correctfirstattempt firstattempt")
 	d.clocks = slices.Concat(t.All("firsttransactiontime"), t.All("stepstarttime"), t.All("stependtime"))
+	hasLaterAttempts := false
 	if c.Outcome == header.Absent && t.Has("outcome") {
 		c.Outcome, t.LastSource = t.First("outcome"), max(d.attempt, 0)
-		if d.attempt == header.Absent {
-			d.repeats = &build.RepeatWatch{Advice: "it has no column Attempt At Step, so every attempt counts, " +
-				"as on line %d; keep that column to count only the first"}
-		} else if d.clocks == nil {
+		hasLaterAttempts = d.attempt == header.Absent
+		if !hasLaterAttempts && d.clocks == nil {
 			d.clocks = t.All("time")
 		}
 	}
@@ -82,6 +86,11 @@ func setUp(t *build.Table) (err error) {
 	t.Supply(build.After, "Hints", t.First("hints"))
 	t.Supply(build.After, "Incorrects", t.First("incorrects"))
 	d.setUpItems()
+	d.origins = newOrigins(d, hasLaterAttempts)
+	if hasLaterAttempts && !d.origins.findsAttempts {
+		d.repeats = &build.RepeatWatch{Advice: "it has no column Attempt At Step or Problem View, so every attempt " +
+			"counts, as on line %d; keep one of them to count only the first"}
+	}
 	t.Rewrite = d.read
 	return nil
 }
@@ -95,11 +104,14 @@ func (d *reader) setUpItems() {
 			}
 		}
 	}
-	d.derivesPath = d.Options.ItemColumn == stepPath && !d.Has("steppath")
-	if d.derivesPath {
-		d.Derive(stepPath, "steppath")
-	} else if d.Options.ItemColumn == "" && d.hierarchy != nil {
-		d.places = map[string]string{}
+	switch name := d.Options.ItemColumn; {
+	case name == stepPath && !d.Has("steppath"):
+		d.derivedFrom = append(slices.Clip(d.hierarchy), d.problem, d.step)
+	case name == problemStep && !d.Has("problemstep"):
+		d.derivedFrom = []int{d.problem, d.step}
+	}
+	if d.derivedFrom != nil {
+		d.Derive(d.Options.ItemColumn, usertext.Key(d.Options.ItemColumn))
 	}
 	d.joinsStep = d.Options.ItemColumn == "" && d.step != header.Absent
 	if d.joinsStep {
@@ -111,13 +123,10 @@ func (d *reader) read(cells [][]byte) error {
 	if keep, err := d.readOutcome(cells); !keep {
 		return err
 	}
-	if err := d.checkPlace(cells); err != nil {
-		return err
-	}
-	d.checkSample(cells)
+	d.origins.add(cells)
 	c := &d.Columns
-	if d.derivesPath {
-		d.stepName = build.JoinCells(d.stepName, cells, " / ", append(slices.Clip(d.hierarchy), d.problem, d.step)...)
+	if d.derivedFrom != nil {
+		d.stepName = build.JoinCells(d.stepName, cells, " / ", d.derivedFrom...)
 		cells = d.WithDerived(cells, d.stepName)
 	} else if d.joinsStep && len(cells[d.problem])+len(cells[d.step]) > 0 {
 		d.stepName = append(append(append(d.stepName[:0], cells[d.problem]...), " / "...), cells[d.step]...)
@@ -143,7 +152,7 @@ func (d *reader) readOutcome(cells [][]byte) (keep bool, err error) {
 			return false, fmt.Errorf("the Attempt At Step %s is not a number from 1; mend the row",
 				usertext.Quote(cells[d.attempt]))
 		case attempt > 1:
-			d.Count(1, "dropped: a later attempt at a step")
+			d.Count(1, laterAttempt)
 			return false, nil
 		}
 	}
@@ -161,38 +170,4 @@ func (d *reader) readOutcome(cells [][]byte) (keep bool, err error) {
 		return false, nil
 	}
 	return true, nil
-}
-
-// checkPlace warns once if a problem's name occurs in two places of the hierarchy.
-func (d *reader) checkPlace(cells [][]byte) error {
-	if d.places == nil {
-		return nil
-	}
-	d.place = build.JoinCells(d.place, cells, ", ", d.hierarchy...)
-	problem := cells[d.problem]
-	first, seen := d.places[string(problem)]
-	if !seen {
-		d.places[string(problem)] = string(d.place)
-		return ids.Check(problem, len(d.places))
-	}
-	if first != string(d.place) {
-		d.Warn("problems of one name in different places of the hierarchy are taken for one, as %s is in %s and in %s; "+
-			"if they differ, give --item-column %s", usertext.Quote(problem), usertext.Quote(first),
-			usertext.Quote(d.place), stepPath)
-		d.places = nil
-	}
-	return nil
-}
-
-// checkSample warns of an export of several samples, which has a row again for each sample that it is in.
-func (d *reader) checkSample(cells [][]byte) {
-	switch {
-	case d.sample == header.Absent:
-	case d.firstSample == "":
-		d.firstSample = string(cells[d.sample])
-	case d.firstSample != string(cells[d.sample]):
-		d.Warn("it has the samples %s and %s, and a row that is in both counts twice; if they overlap, export one alone",
-			usertext.Quote(d.firstSample), usertext.Quote(cells[d.sample]))
-		d.sample = header.Absent
-	}
 }

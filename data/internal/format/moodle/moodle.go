@@ -3,7 +3,9 @@ package moodle
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -68,7 +70,7 @@ func describe(t *build.Table) (q quiz.Quiz, err error) {
 		}
 	}
 	if q.Questions == nil {
-		q.Questions, err = responses(t, total+1)
+		q.Questions, err = responses(t, total)
 		if err != nil || q.Questions == nil {
 			return q, err
 		}
@@ -123,9 +125,24 @@ func textGroups(h *header.Header, from int) [][]int {
 	return groups
 }
 
-// responses marks each response against the right answer beside it, since that report has no marks.
-func responses(t *build.Table, from int) (questions []quiz.Question, err error) {
-	for _, group := range textGroups(t.Header, from) {
+// responses marks each response against the right answer beside it, since that report has no marks but the total.
+func responses(t *build.Table, total int) (questions []quiz.Question, err error) {
+	groups := textGroups(t.Header, total+1)
+	warn := t.WarnOnce()
+	// check tests against an attempt's total that its responses which differ from the right answer are wrong.
+	check := func(cells [][]byte) error {
+		share, tolerance := shareOfTotal(t.Header, cells, total)
+		if share >= 1 {
+			return errOtherRightAnswer
+		}
+		if confirmed := math.Abs(share-shareOfMatches(cells, groups)) <= tolerance; !confirmed {
+			warn("it has no marks, so a response is correct only if it is the right answer word for word, and the "+
+				"total on line %d does not confirm that; for questions that accept several answers or a range, "+
+				"download the Grades report instead", t.Rows.Line())
+		}
+		return nil
+	}
+	for _, group := range groups {
 		if len(group) == 0 {
 			return nil, nil
 		}
@@ -141,15 +158,44 @@ func responses(t *build.Table, from int) (questions []quiz.Question, err error) 
 			m.Unmarked = !m.Skipped && isBlank(cells[right])
 			if sameResponse(cells[response], cells[right]) {
 				m.Earned = 1
+			} else if !m.Skipped && !m.Unmarked {
+				return m, check(cells)
 			}
 			return m, nil
 		}
 		questions = append(questions, quiz.Question{Name: name, First: group[0], Last: right, Mark: read})
 	}
 	t.Role("outcome", "each response, against the right answer")
-	t.Warn("it has no marks, so a response is correct only if it is the right answer word for word; " +
-		"for questions that accept several answers or a range, download the Grades report instead")
 	return questions, nil
+}
+
+var errOtherRightAnswer = errors.New("the response is not the right answer word for word, yet the attempt has full " +
+	"marks, so this report cannot be marked; download the Grades report, with marks for each question")
+
+// shareOfTotal returns the share of the quiz's marks that an attempt has, or NaN, and how far rounding may have moved it.
+func shareOfTotal(h *header.Header, cells [][]byte, total int) (share, tolerance float64) {
+	if total < 0 {
+		return math.NaN(), 0
+	}
+	_, outOf, _ := strings.Cut(h.Names[total], "/")
+	possible, _ := quiz.ParseMarks([]byte(strings.TrimSpace(outOf)))
+	earned, ok := quiz.ParseMarks(cells[total])
+	if !ok || possible <= 0 {
+		return math.NaN(), 0
+	}
+	return earned / possible, 0.006 / possible
+}
+
+// shareOfMatches returns the share of an attempt's responses that are the right answer.
+func shareOfMatches(cells [][]byte, groups [][]int) float64 {
+	matches := 0
+	for _, group := range groups {
+		right := group[len(group)-1]
+		if !isBlank(cells[right]) && sameResponse(cells[right-1], cells[right]) {
+			matches++
+		}
+	}
+	return float64(matches) / float64(len(groups))
 }
 
 // isBlank reports whether a response is blank. Words such as None, which are blanks elsewhere, may be answers.

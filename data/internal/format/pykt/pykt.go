@@ -4,6 +4,7 @@ package pykt
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"slices"
@@ -81,7 +82,9 @@ func (p *reader) unfold(cells [][]byte) error {
 	}
 	p.entries, p.repeats = p.entries[:0], 0
 	if p.mask != header.Absent {
-		p.findRepeats(cells, length)
+		if err := p.findRepeats(cells, length); err != nil {
+			return err
+		}
 	}
 	for range length {
 		p.next(cells, p.rest)
@@ -101,7 +104,7 @@ func (p *reader) next(cells, rest [][]byte) {
 }
 
 // findRepeats finds how many of a window's entries an earlier window gave, and remembers the others.
-func (p *reader) findRepeats(cells [][]byte, length int) {
+func (p *reader) findRepeats(cells [][]byte, length int) error {
 	c, rest, masked := &p.Columns, slices.Clone(p.rest), 0
 	for range length {
 		p.next(cells, rest)
@@ -117,13 +120,25 @@ func (p *reader) findRepeats(cells [][]byte, length int) {
 		student = string(cells[c.Student])
 	}
 	earlier := p.seen[student]
-	p.repeats = repeated(earlier, p.entries[:masked])
-	if p.repeats == 0 && masked > 1 && len(earlier) > 0 {
-		p.Warn("some windows do not follow on from their student's earlier ones, so answers may be in the history twice; " +
-			"keep the rows in the order in which pyKT wrote them")
+	if earlier.entries == nil {
+		earlier.lacksStart = masked > 1
 	}
-	p.seen[student] = append(earlier, p.entries[p.repeats:]...)
+	p.repeats = repeated(earlier.entries, p.entries[:masked])
+	if p.repeats == 0 && earlier.entries != nil && (masked > 1 || earlier.lacksStart) {
+		if end := p.entries[len(p.entries)/2:]; len(end) > 1 && repeated(earlier.entries, end) == len(end) {
+			return errWindowOrder
+		} else if masked > 1 && c.Time == header.Absent {
+			p.Warn("some windows do not follow on from their student's earlier ones, and are taken to come after them; " +
+				"if they do not, keep the rows in the order in which pyKT wrote them")
+		}
+	}
+	earlier.entries = append(earlier.entries, p.entries[p.repeats:]...)
+	p.seen[student] = earlier
+	return nil
 }
+
+var errWindowOrder = errors.New("the window ends with answers that an earlier row of its student has, so they would " +
+	"count twice; keep the rows in the order in which pyKT wrote them, or give its file without windows, such as test.csv")
 
 func (p *reader) addEntry(cells [][]byte) error {
 	c := &p.Columns
@@ -152,7 +167,11 @@ func (p *reader) addEntry(cells [][]byte) error {
 }
 
 // windows has a hash for each of a student's entries in all files so far, to tell which masked ones are repeats.
-type windows map[string][]uint64
+type windows map[string]struct {
+	entries []uint64
+	// lacksStart is set if the student's first row follows on from one that has not been read.
+	lacksStart bool
+}
 
 var hashSeed = maphash.MakeSeed()
 

@@ -108,7 +108,8 @@ func read(b *build.Builder, h *header.Header) error {
 	if err != nil {
 		return err
 	}
-	position, share, known := 0, h.Rows.Share, len(b.Student.Names)
+	position, share := 0, h.Rows.Share
+	roll := newRoll(b, h, w)
 	err = b.EachRow(h, slices.Max(w.items), func(cells [][]byte) error {
 		student := []byte(strconv.Itoa(position))
 		position++
@@ -120,6 +121,7 @@ func read(b *build.Builder, h *header.Header) error {
 		} else if b.Log.Anonymous {
 			student = b.Nameless(student)
 		}
+		roll.add(cells)
 		for i, column := range w.items {
 			b.Grader.Column = h.Names[column]
 			outcome, err := b.Grader.Grade(cells[column])
@@ -135,11 +137,10 @@ func read(b *build.Builder, h *header.Header) error {
 		}
 		return nil
 	})
-	if repeats := position - len(b.Student.Names); err == nil && known == 0 && repeats > 0 {
-		b.Warn("%d rows repeat an earlier row's %s, and are read as more answers of that student; if each row is another "+
-			"student, name a column of ids with --user-column, or none", repeats, usertext.Quote(h.Names[w.student]))
+	if err != nil {
+		return err
 	}
-	return err
+	return roll.settleRepeats(position)
 }
 
 // describe records which columns were read as what, and warns of the doubtful ones.
