@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -156,5 +157,22 @@ func TestGuardsGiveTheScoreOfTheCleanLog(t *testing.T) {
 	// A history that holds the very answers asked tells nothing of them.
 	if s.output("predict @clean --history @log.csv --data @log.csv") != s.output("predict @clean --data @log.csv") {
 		t.Error("the history's copy of an answer changes its prediction")
+	}
+}
+
+func TestAModelRemembersThatTimeIsADuration(t *testing.T) {
+	s := school{t, t.TempDir()}
+	const header = "user,item,correct,time\n"
+	random := rand.New(rand.NewPCG(1, 2))
+	log := header
+	for row := range 600 {
+		log += fmt.Sprintf("s%d,q%d,%d,%.1f\n", row/20, row%20, random.IntN(2), 20*random.ExpFloat64())
+	}
+	s.file("log.csv", log)
+	s.file("few.csv", header+"new,q1,1,30\nnew,q1,0,5\n")
+	s.file("untimed.csv", "user,item,correct\nnew,q1,1\nnew,q1,0\n")
+	s.output("train --model best-lr --data @log.csv --test @few.csv --out @run")
+	if got, want := s.output("predict @run --data @few.csv"), s.output("predict @run --data @untimed.csv"); got != want {
+		t.Errorf("the durations change the predictions from\n%sto\n%s", want, got)
 	}
 }

@@ -81,7 +81,7 @@ func (r *roll) settleRepeats(rows int) error {
 		r.Count(len(repeats), "kept as another attempt: an earlier row has the same student")
 	} else if repeats != nil {
 		r.Warn("%d rows repeat an earlier row's %s, and are read as more answers of that student; if each row is another "+
-			"student, name a column of ids with --user-column, or none", len(repeats), usertext.Quote(r.Header.Names[r.student]))
+			"student, name a column of ids with --user-column, or none", len(repeats), usertext.Quote(r.Names[r.student]))
 	}
 	return nil
 }
