@@ -200,6 +200,7 @@ func (r *run) description(f *fit) model.Description {
 	settings, reading, encoder := r.Settings, r.Reading, f.problem.Features
 	settings.Members = f.problem.Members
 	reading.SkillSeparator = cmp.Or(reading.SkillSeparator, r.Log.Settled.SkillSeparator)
+	reading.TimeColumn = cmp.Or(reading.TimeColumn, r.Log.Settled.TimeColumn)
 	if len(encoder.Discrete) == 0 {
 		reading.Discrete = nil
 	}
@@ -207,6 +208,7 @@ func (r *run) description(f *fit) model.Description {
 		reading.Continuous = nil
 	}
 	description := model.Description{Settings: settings, Reading: schema.Options(reading), BurnIn: r.holdout.BurnIn, Copies: r.Guarded.Copies}
+	description.TrainedUntil = r.trainedUntil()
 	if r.carriesOn {
 		description.Epochs, description.ChosenOn = r.Init.Epochs, r.Init.ChosenOn
 	} else if r.Kind.Selects {

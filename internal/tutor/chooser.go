@@ -29,13 +29,16 @@ type Chooser struct {
 	model *model.Model
 	names []string
 	items []features.ID
-	rules rules
-	round round
+	// order is set by arrange, where the items have an order or some are retired.
+	order []int
+	// offersAll is set while the offer is all that the model knows.
+	offersAll bool
+	rules     rules
+	round     round
 	// examiner is nil until Examiner has made one for the present offer and curriculum.
 	examiner *Examiner
-	// unknown and inactive are filled by Name.
-	unknown  map[features.ID]string
-	inactive map[string]bool
+	// unknown is filled by Name.
+	unknown map[features.ID]string
 }
 
 // round is one choice for one student. Its slices have an element for each candidate.
@@ -44,6 +47,8 @@ type round struct {
 	model   *model.Model
 	student *Student
 	random  *rand.Rand
+	// asked is the time as the caller gave it, before which the live items' answers count. With NaN they all do.
+	asked float64
 
 	places    []int
 	questions []features.Question
@@ -68,10 +73,15 @@ func (c *Chooser) Clone() *Chooser {
 }
 
 // Offer sets the items to choose from, which the model need not know. Nil offers all that it knows.
-// An item named twice counts once.
+// An item named twice counts once, and a retired one is never chosen.
 func (c *Chooser) Offer(names []string) {
+	c.examiner = nil
+	if names == nil && c.offersAll {
+		return
+	}
+	defer c.arrange()
 	known := c.model.Encoder.Items
-	c.items, c.examiner = c.items[:0], nil
+	c.items, c.offersAll = c.items[:0], names == nil
 	if names == nil {
 		c.names = c.model.Encoder.ItemNames()
 		for id := range known.Names {
@@ -110,6 +120,7 @@ func (a Advice) IsOver() bool { return a.Assessment != nil && a.Assessment.Verdi
 
 // Advise chooses a student's next items, unless their test is over. It gives them no answer.
 func (c *Chooser) Advise(s *Student, request Request) (advice Advice, err error) {
+	c.round.asked = request.Time
 	request.Time = s.moveTo(request.Time)
 	if request.Stop.CutScore != 0 {
 		request.Unseen = true // a second answer replaces the first, so repeats would let anyone pass in the end
@@ -164,9 +175,9 @@ func (c *Chooser) begin(s *Student, request Request) *round {
 	r.random = random.Stream(request.Seed, s.Name, int(s.Knowledge.Total.Attempts))
 	r.places, r.questions = r.places[:0], r.questions[:0]
 	gate, narrows := c.gate(s, request), request.Unseen || c.rules.Narrows()
-	for place, item := range c.items {
+	for place := range c.inOrder {
 		question := c.Question(s, place, request.Time)
-		if !narrows || gate.obstacle(item, c.names[place], question.Skills) == noObstacle {
+		if !narrows || gate.obstacle(question.Item, c.names[place], question.Skills) == noObstacle {
 			r.places, r.questions = append(r.places, place), append(r.questions, question)
 		}
 	}
@@ -178,10 +189,16 @@ func (c *Chooser) begin(s *Student, request Request) *round {
 // zeros reuses the memory of values.
 func zeros[T any](values []T, n int) []T { return append(values[:0], make([]T, n)...) }
 
+// chances sets p to the probabilities by which the student is taught.
+func (r *round) chances(questions []features.Question, p []float32) {
+	r.model.Chances(&r.student.Knowledge, questions, p)
+	r.student.enliven(questions, p, r.asked)
+}
+
 // predictAll fills in r.p, and returns it.
 func (r *round) predictAll() []float32 {
 	if len(r.p) > 0 {
-		r.model.Chances(&r.student.Knowledge, r.questions, r.p)
+		r.chances(r.questions, r.p)
 	}
 	return r.p
 }
@@ -199,7 +216,7 @@ func (r *round) predict(candidates []int) {
 		return
 	}
 	p := make([]float32, len(missing))
-	r.model.Chances(&r.student.Knowledge, questions, p)
+	r.chances(questions, p)
 	for place, i := range missing {
 		r.p[i] = p[place]
 	}

@@ -61,7 +61,7 @@ func TestAQuizKeepsItsIdentityHoweverItIsGiven(t *testing.T) {
 }
 
 func TestAQuizWithIDsOfItsOwnCountsOnceIfGivenTwice(t *testing.T) {
-	twice, err := readFiles(t, canvasAnalysis, canvasAnalysis)
+	twice, err := readFiles(t, canvasAnalysis, canvasAnalysis+"\n")
 	filetest.Must(t, err)
 	wantRows(t, twice, spell(mustRead(t, canvasAnalysis, Options{})))
 	if len(twice.Quizzes) != 1 || twice.Names.Items["11"] != "Pick one" {

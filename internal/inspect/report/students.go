@@ -133,7 +133,8 @@ func (s *student) cell() string {
 
 // followStudents replays the whole history of each student.
 func followStudents(r *Run, students []*student, moment float64) {
-	teacher, roster, byCode := tutor.New(r.Model), r.roster(), map[int32]*student{}
+	teacher := tutor.New(r.Model).WithAnswers(r.log, r.Moment, runtime.GOMAXPROCS(0))
+	roster, byCode := r.roster(), map[int32]*student{}
 	for _, s := range students {
 		s.state, s.answered, byCode[s.code] = teacher.NewStudent(s.id), map[features.ID]bool{}, s
 	}

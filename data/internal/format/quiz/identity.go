@@ -39,7 +39,7 @@ type attempt struct {
 type downloads []*download
 
 // identify gives each numbered question its id, and makes one quiz of the downloads that share an identity.
-func (all downloads) identify(b *build.Builder) {
+func (all downloads) identify(b *build.Builder) error {
 	log := &b.Log
 	var quizzes []schema.Quiz
 	var prefixes []string
@@ -72,7 +72,9 @@ func (all downloads) identify(b *build.Builder) {
 	for row, code := range b.Item.Codes {
 		mark := &log.Marks[row]
 		mark.Quiz = places[mark.Quiz]
-		_ = items.Add([]byte(prefixes[mark.Quiz] + b.Item.Names[code])) // it passed as an id without the prefix
+		if err := items.Add([]byte(prefixes[mark.Quiz] + b.Item.Names[code])); err != nil {
+			return err
+		}
 	}
 	b.Item, log.Quizzes, log.Hints.ItemOrder = items, quizzes, nil
 	for place, quiz := range quizzes {
@@ -84,6 +86,7 @@ func (all downloads) identify(b *build.Builder) {
 		b.OrderItems(order)
 	}
 	b.Keep(keep, "dropped: an attempt that a later file has too")
+	return nil
 }
 
 // dateAttempts completes the keys. Seconds are left out, since a spreadsheet that saves the file may drop them.
