@@ -27,7 +27,8 @@ type bulkColumn interface {
 
 // takesBulk reports whether each row is an answer, and each of its cells means the same in any row.
 func (t *Table) takesBulk() bool {
-	return t.Rewrite == nil && t.SkillsOf == nil && t.Columns.Student != header.Absent && t.Columns.Outcome != header.Absent
+	return t.Rewrite == nil && t.SkillsOf == nil && t.grade == nil &&
+		t.Columns.Student != header.Absent && t.Columns.Outcome != header.Absent
 }
 
 func (t *Table) newBulk() table.Bulk {

@@ -47,6 +47,9 @@ func (b *Builder) finishColumns() error {
 	if err := b.Grader.Check(log.Outcome); err != nil {
 		return err
 	}
+	if reading := b.Grader.Reading(); reading != "" {
+		b.explainRole("outcome", reading)
+	}
 	for _, doubt := range b.Grader.Doubts(log.Outcome, b.Options.Stored == nil) {
 		b.Warn("%s", doubt)
 	}

@@ -109,7 +109,7 @@ func AsTable(setUp func(*Table) error) func(*Builder, *Input) error {
 // PlainTable is the format of any table with a row for each answer, whose columns are found by their names alone.
 var PlainTable = Format{
 	Name: "table", HomeMade: true,
-	Recognise: func(*Input) bool { return true }, Read: AsTable(func(*Table) error { return nil }),
+	Recognise: func(*Input) bool { return true }, Read: AsTable((*Table).findMarking),
 }
 
 // ReadFile adds the answers of a file to the log. All the files of a log must have one format and the same columns.

@@ -39,6 +39,8 @@ type Table struct {
 	LastSource int
 	// widened is the latest row with its derived columns.
 	widened [][]byte
+	// grade, if set, works out a row's outcome from more than its one cell.
+	grade func(cells [][]byte) (schema.Outcome, error)
 	// SkillsOf gives the skills of an item, where the table has no column for them.
 	SkillsOf func(item []byte) []byte
 }
@@ -263,6 +265,9 @@ func (t *Table) Add(cells [][]byte) error {
 func (t *Table) outcome(cells [][]byte) (schema.Outcome, error) {
 	if t.Columns.Outcome == header.Absent {
 		return schema.Unanswered, nil
+	}
+	if t.grade != nil {
+		return t.grade(cells)
 	}
 	return t.Grader.Grade(cells[t.Columns.Outcome])
 }

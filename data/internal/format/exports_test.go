@@ -53,6 +53,11 @@ var exportCases = []formatCase{
 			"Lee,Ann,a@x.org,Finished,1 January 1970 12:01 AM,1 January 1970 12:02 AM,1 min,2.00,0.00\n" +
 			"Overall average,,,,,,,2.00,0.00\n",
 		want: []string{"a@x.org Q. 1 1 @120", "a@x.org Q. 2 0 @120"}},
+	{name: "an assignment", format: "gradescope", changes: moodleChanges[:1],
+		content: "Name,SID,Email,Total Score,Max Points,Status,Submission ID,Submission Time,View Count," +
+			"1: Pledge (0.0 pts),2.1: Sums (a/b) (2.5 pts),3 (1.0 pts)\n" +
+			"Ann,7,a@x.org,2.5,3.5,Graded,55,1970-01-01 01:02:00 +0100,1,0.0,2.5,0.0\nBo,8,b@x.org,,3.5,Missing,,,,,,\n",
+		want: []string{"a@x.org 2.1: Sums (a/b) 1 @120", "a@x.org 3 0 @120"}},
 	{name: "half marks pass", format: "moodle", content: moodleHead + "Q. 1 /1.00,Q. 2 /4.00\n" + moodleAnn + "0.50,1.00\n",
 		options: Options{PassMark: 0.5}, want: []string{"a@x.org Q. 1 1 @120", "a@x.org Q. 2 0 @120"}},
 	{name: "an essay to mark", format: "moodle",

@@ -17,6 +17,7 @@ import (
 	"mastery/data/internal/format/datashop"
 	"mastery/data/internal/format/ednet"
 	"mastery/data/internal/format/googleforms"
+	"mastery/data/internal/format/gradescope"
 	"mastery/data/internal/format/moodle"
 	"mastery/data/internal/format/pykt"
 	"mastery/data/internal/format/sequences"
@@ -37,6 +38,7 @@ var formats = []build.Format{
 	anki.Reviews,
 	ednet.Riiid,
 	ednet.Format,
+	gradescope.Format,
 	moodle.Format,
 	canvas.Format,
 	googleforms.Format,

@@ -35,8 +35,9 @@ func wordsFor(correct, wrong string) map[string]schema.Outcome {
 }
 
 // errScore says that a cell is a number, but neither 1 nor 0.
-var errScore = errors.New("is not an outcome, 1 or 0; if it is partial credit, " +
-	"give the lowest score that counts as correct with --pass-mark")
+var errScore = errors.New("is not an outcome, 1 or 0; if it is partial credit, give each question's maximum in a " +
+	`column max_score or a heading such as "Q1 /2", or, if all have one maximum, give the lowest score that counts ` +
+	"as correct with --pass-mark")
 
 // Outcome reads 1, 0, a word such as "correct", or a blank, and reports whether the cell was one of those.
 func Outcome(cell []byte) (schema.Outcome, bool) {
@@ -143,6 +144,8 @@ type Grader struct {
 	Where table.Locator
 	// Column is the name of the one being read, in a wide table.
 	Column string
+	// Maximum says where the maximum of the marks was found, if it was.
+	Maximum string
 
 	// scores has the first distinct scores, and every one that may be a code.
 	scores []sightedScore
@@ -190,7 +193,7 @@ func (g *Grader) Grade(cell []byte) (schema.Outcome, error) {
 	}
 	outcome, score, err := Mark(cell, g.passMark)
 	if err != nil && !errors.Is(err, errScore) {
-		return 0, err
+		return g.gradeText(cell, err)
 	}
 	if !math.IsNaN(score) && (err != nil || g.passMark != 0) {
 		g.keep(score, cell)
@@ -305,7 +308,7 @@ func (g *Grader) has(score float64) bool {
 }
 
 // HasScores reports whether any cell was a number that needs a pass mark, or was compared with one.
-func (g *Grader) HasScores() bool { return len(g.scores) > 0 }
+func (g *Grader) HasScores() bool { return len(g.scores) > 0 || g.Maximum != "" }
 
 // Doubts returns warnings about options that may have made wrong outcomes. isFirstLog is false where the options come
 // from an earlier log, since a later one may well have outcomes of one kind only.

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -276,7 +275,7 @@ func (r *reader) outcomeOfMark(m Mark) []byte {
 	if m.Skipped || m.Unmarked {
 		return nil
 	}
-	share := math.Round(m.Earned/m.Possible*1e6) / 1e6
+	share := scores.Share(m.Earned, m.Possible)
 	if share > 0 && share < 1 && r.Options.PassMark == 0 {
 		r.warnPartial("part marks, as on line %d, count as wrong; "+
 			"give the share of a question's marks that is correct, as in --pass-mark 0.5", r.Rows.Line())

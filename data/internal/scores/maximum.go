@@ -1,0 +1,141 @@
+package scores
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mastery/data/internal/parse"
+	"mastery/data/schema"
+	"mastery/internal/base/usertext"
+)
+
+const (
+	marksPattern = `(\d+(?:[.,]\d+)?)`
+	unitPattern  = `(?:pts?|points?|marks?|mks?|punkte?|pkt|puntos?|punti|pontos?|punten|p|m)\.?`
+	outOfPattern = `(?:/|out[ _]of|max(?:imum)?\.?(?: (?:score|points|marks?))?[:=]?)`
+)
+
+var (
+	// headingsOutOf match a name and then its maximum, as in "Q1 (2 pts)", "Q1 [max 2]", "Q1 /2" and "Q1 - 2 marks".
+	headingsOutOf = []*regexp.Regexp{
+		regexp.MustCompile(`(?is)^(.*?)\s*[(\[]\s*` + marksPattern + `\s*` + unitPattern + `\s*[)\]]$`),
+		regexp.MustCompile(`(?is)^(.*?)\s*[(\[]\s*` + outOfPattern + `\s*` + marksPattern + `\s*(?:` + unitPattern + `)?[)\]]$`),
+		regexp.MustCompile(`(?is)^(.*?)[\s_,:-]+` + outOfPattern + `[\s_]*` + marksPattern + `$`),
+		regexp.MustCompile(`(?is)^(\pL[^/]*?)/\s*` + marksPattern + `$`),
+		regexp.MustCompile(`(?is)^(.*?\d\w?)[\s,:-]+` + marksPattern + `\s*` + unitPattern + `$`),
+	}
+	bareMaximum = regexp.MustCompile(`(?s)^(.*?)\s*[(\[]` + marksPattern + `[)\]]$`)
+	cellOutOf   = regexp.MustCompile(`(?i)^(-?\d+(?:[.,]\d+)?|--?)\s*(?:/|out of|of|von|sur|de)\s*` + marksPattern +
+		`\s*(?:` + unitPattern + `)?(?:\s*\([\d.,]+ ?%\))?$`)
+)
+
+// OutOf parts a heading such as "Q1 (2 pts)" or "Q1 /2" into a name and a maximum. Any other heading is all name.
+func OutOf(heading string) (name string, possible float64, ok bool) {
+	for _, pattern := range headingsOutOf {
+		if match := pattern.FindStringSubmatch(heading); match != nil {
+			return match[1], marksOf(match[2]), true
+		}
+	}
+	return heading, 0, false
+}
+
+// PerhapsOutOf is OutOf that also takes "Q1 (2)" and "Q1 [2]", whose number may as well count namesakes.
+func PerhapsOutOf(heading string) (name string, possible float64, ok bool) {
+	if match := bareMaximum.FindStringSubmatch(heading); match != nil {
+		return match[1], marksOf(match[2]), true
+	}
+	return OutOf(heading)
+}
+
+// Fraction reads a cell such as "3/4" or "3 out of 4". What is earned is NaN in "-/4", which awaits marking.
+func Fraction(cell []byte) (earned, possible float64, ok bool) {
+	match := cellOutOf.FindSubmatch(cell)
+	if match == nil {
+		return 0, 0, false
+	}
+	return marksOf(string(match[1])), marksOf(string(match[2])), true
+}
+
+// IsFraction reports whether a cell has both the marks and their maximum.
+func IsFraction(cell []byte) bool { return cellOutOf.Match(cell) }
+
+// marksOf reads a number with a decimal point or comma, or returns NaN.
+func marksOf(text string) float64 {
+	if marks, ok := parse.Decimal([]byte(strings.Replace(text, ",", ".", 1))); ok {
+		return marks
+	}
+	return math.NaN()
+}
+
+// Share returns the part of a maximum that was earned, without the error of the division.
+func Share(earned, possible float64) float64 { return math.Round(earned/possible*1e6) / 1e6 }
+
+var unmarkedKeys = strings.Fields("needsgrading requiresgrading notyetgraded notgraded ungraded needsmarking " +
+	"notyetmarked notmarked unmarked tobemarked tobegraded awaitingmarking pending pendingreview needsreview")
+
+// IsUnmarked reports whether a cell says that its answer awaits marking.
+func IsUnmarked(cell []byte) bool { return slices.Contains(unmarkedKeys, usertext.Key(string(cell))) }
+
+// gradeText grades a cell that is neither an outcome nor a number, or else returns the refusal.
+func (g *Grader) gradeText(cell []byte, refusal error) (schema.Outcome, error) {
+	if earned, possible, ok := Fraction(cell); ok {
+		g.Maximum = cmp.Or(g.Maximum, "the maximum in each cell")
+		return g.gradeMarks(earned, possible)
+	}
+	if IsUnmarked(cell) {
+		return schema.Unanswered, nil
+	}
+	return 0, refusal
+}
+
+// GradeOutOf returns the outcome of a cell of marks. Full marks are correct, unless there is a pass mark.
+func (g *Grader) GradeOutOf(cell []byte, possible float64) (schema.Outcome, error) {
+	if len(g.Correct) > 0 || IsListed(cell, g.NoResponse) {
+		return g.Grade(cell)
+	}
+	earned, ok := parseScore(cell, 1)
+	if !ok {
+		return g.Grade(cell)
+	}
+	if cell[len(cell)-1] == '%' {
+		earned *= possible
+	}
+	isCode := CodeCeiling(earned) > 0 && (earned < -possible/2 || earned > 2*possible)
+	if isCode && !slices.Contains(g.NoResponse, parse.None) {
+		return 0, fmt.Errorf("%s out of %g looks like a code for no response; leave such answers out with "+
+			"--no-response=%s, or give --no-response none if it is a score",
+			usertext.Quote(cell), possible, strings.Join(append(slices.Clone(g.NoResponse), fmt.Sprint(earned)), ","))
+	}
+	return g.gradeMarks(earned, possible)
+}
+
+// gradeMarks takes a pass mark of up to 1 for a share of the maximum, and a higher one for a number of marks.
+func (g *Grader) gradeMarks(earned, possible float64) (schema.Outcome, error) {
+	switch {
+	case math.IsNaN(earned) || possible <= 0:
+		return schema.Unanswered, nil
+	case g.passMark > max(possible, 1):
+		return 0, fmt.Errorf("the maximum is %g, so nobody can reach --pass-mark %g; leave it out, or give the share "+
+			"of a question's marks that counts as correct, such as 0.5", possible, g.passMark)
+	case g.passMark > 1:
+		return Of(earned >= g.passMark), nil
+	}
+	return Of(Share(earned, possible) >= cmp.Or(g.passMark, 1)), nil
+}
+
+// Reading says how marks became outcomes, or nothing if no maximum was known.
+func (g *Grader) Reading() string {
+	switch {
+	case g.Maximum == "" || len(g.Correct) > 0:
+		return ""
+	case g.passMark > 1:
+		return fmt.Sprintf("correct from %g marks", g.passMark)
+	case g.passMark != 0 && g.passMark < 1:
+		return fmt.Sprintf("correct from %g of %s", g.passMark, g.Maximum)
+	}
+	return "correct at " + g.Maximum + "; part marks are wrong"
+}
