@@ -42,8 +42,9 @@ type ItemTable struct {
 	// Source names the file, for messages.
 	Source string
 	Items  []Item
-	// Positional is as in QMatrix.
+	// Positional and Changes are as in QMatrix.
 	Positional bool
+	Changes    []Change
 }
 
 // QMatrix returns the items' skills, or nil if no item has any.

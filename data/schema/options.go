@@ -36,6 +36,11 @@ type Options struct {
 	CorrectValues []string `json:"correct_values,omitempty"`
 	// NoResponse lists the codes of a question that was not answered. With "none", every number is a score.
 	NoResponse []string `json:"no_response,omitempty"`
+	// Key is the path of a file with each item's right answer, by which a table of chosen options is marked.
+	Key string `json:"key,omitempty"`
+	// RightAnswers is such a key in memory, by item, for a table that has none of its own. Log.Settled has
+	// it in place of Key, so that a run does not need the file.
+	RightAnswers map[string]string `json:"right_answers,omitempty"`
 	// DateOrder is "dmy", "mdy" or "ymd", for dates such as 01/02/03.
 	DateOrder string `json:"date_order,omitempty"`
 	// TimeZone, such as "Europe/Paris" or "+05:30", is that of dates that name no zone or an ambiguous one, and

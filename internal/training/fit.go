@@ -201,6 +201,9 @@ func (r *run) description(f *fit) model.Description {
 	settings.Members = f.problem.Members
 	reading.SkillSeparator = cmp.Or(reading.SkillSeparator, r.Log.Settled.SkillSeparator)
 	reading.TimeColumn = cmp.Or(reading.TimeColumn, r.Log.Settled.TimeColumn)
+	if answers := r.Log.Settled.RightAnswers; answers != nil {
+		reading.Key, reading.RightAnswers = "", answers
+	}
 	if len(encoder.Discrete) == 0 {
 		reading.Discrete = nil
 	}

@@ -91,6 +91,10 @@ class Call:
             return []
         if key == "gpu" and isinstance(value, bool):
             value = "auto" if value else "off"
+        if key == "key" and hasattr(value, "items") and not is_frame(value):  # a dict or a series, by item
+            answers, value = value.items(), self.folder / "key.csv"
+            with value.open("w", encoding="utf-8", newline="") as file:
+                csv.writer(file).writerows([("item", "key"), *answers])
         members = logs_in(value) if key in LOG_FLAGS else listed(value)
         if not members and key in ("user", "student"):
             raise UsageError(f"{key} is empty; name a student, or leave it out")

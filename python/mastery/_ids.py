@@ -20,7 +20,7 @@ HEADINGS = {"student": "user", "item": "item", "skills": "skill"}
 #: The flags that bear on which column has which role.
 ROLE_FLAGS = ["format", "user_column", "item_column", "skill_column", "item_columns", "ignore_columns", "kc"]
 #: Without these, a log with partial credit or codes of its own cannot be read.
-OUTCOME_FLAGS = ["correct_column", "pass_mark", "correct_values", "no_response"]
+OUTCOME_FLAGS = ["correct_column", "pass_mark", "correct_values", "no_response", "key"]
 SAMPLE_ROWS = 200
 
 

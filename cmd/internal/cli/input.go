@@ -108,7 +108,7 @@ func (in *Input) Read(reading data.Options, stderr io.Writer) (logs training.Log
 		if logs.ItemTable, err = data.ReadItemTable(in.ItemTable[0]); err != nil {
 			return logs, err
 		}
-		say("%s", summary.ShortItems(logs.ItemTable))
+		say("%s", summary.ShortItems(logs.ItemTable)+summary.ShortChanges(logs.ItemTable.Changes))
 	}
 	if len(in.QMatrix) == 0 {
 		return logs, nil
@@ -116,7 +116,8 @@ func (in *Input) Read(reading data.Options, stderr io.Writer) (logs training.Log
 	if logs.QMatrix, err = data.ReadQMatrix(in.QMatrix[0]); err != nil {
 		return logs, err
 	}
-	say("%s (q-matrix): %d items, %d skills; the log has %d items",
-		logs.QMatrix.Source, logs.QMatrix.Items.Len(), logs.QMatrix.Skills.IDs.Len(), logs.Data.Item.IDs.Len())
+	say("%s (q-matrix): %d items, %d skills; the log has %d items%s",
+		logs.QMatrix.Source, logs.QMatrix.Items.Len(), logs.QMatrix.Skills.IDs.Len(), logs.Data.Item.IDs.Len(),
+		summary.ShortChanges(logs.QMatrix.Changes))
 	return logs, nil
 }

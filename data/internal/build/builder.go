@@ -9,6 +9,7 @@ import (
 
 	"mastery/data/internal/dates"
 	"mastery/data/internal/ids"
+	"mastery/data/internal/items"
 	"mastery/data/internal/scores"
 	"mastery/data/schema"
 	"mastery/internal/base/huge"
@@ -44,6 +45,9 @@ type Builder struct {
 	spellings      ids.Spellings
 	// Settle, if a format sets it, is called once all files are read. It may drop rows with Keep.
 	Settle func(*Builder) error
+	// givenKey is that of --key, once it is read, and usedKey has the right answers that it gave to the log's items.
+	givenKey *items.Key
+	usedKey  map[string]string
 	// shared is what the format keeps from file to file.
 	shared any
 	// vagueTime is set if the times come from a column whose name could also mean a duration.

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"errors"
 	"slices"
 
 	"mastery/data/internal/dates"
@@ -35,8 +36,8 @@ func (t *Table) newBulk() table.Bulk {
 	c := t.Columns
 	r := &bulkReader{reader: t, times: t.Clock.NewBlockTimes()}
 	// The student comes first, and so refuses an empty row before any other column has seen it.
-	addColumn(r, c.Student, &t.Student.Codes, t.AddStudent)
-	addColumn(r, c.Item, &t.Item.Codes, t.AddItem)
+	addColumn(r, c.Student, &t.Student.Codes, t.addStudentUnlessLabel)
+	addColumn(r, c.Item, &t.Item.Codes, t.addItemUnlessSum)
 	addColumn(r, c.Skills, &t.Skills.Codes, t.addSkills)
 	addColumn(r, c.Fold, &t.Log.Fold, t.addFold)
 	addColumn(r, c.Outcome, &t.Log.Outcome, func(cell []byte) error {
@@ -59,6 +60,23 @@ func (t *Table) newBulk() table.Bulk {
 		}
 	}
 	return r
+}
+
+var errMayBeNoData = errors.New("the row may be no data")
+
+// addStudentUnlessLabel refuses what may label a row of totals or the like, which is then judged as a whole.
+func (t *Table) addStudentUnlessLabel(cell []byte) error {
+	if header.MayLabel(cell) {
+		return errMayBeNoData
+	}
+	return t.AddStudent(cell)
+}
+
+func (t *Table) addItemUnlessSum(cell []byte) error {
+	if t.IsSumOfItems(cell) {
+		return errMayBeNoData
+	}
+	return t.AddItem(cell)
 }
 
 func (r *bulkReader) Prepare(block *table.Block) {

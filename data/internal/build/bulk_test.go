@@ -60,8 +60,8 @@ func TestBulkGivesTheLogAndTheErrorOfSingleRows(t *testing.T) {
 		"a score": {inSeconds, map[int]string{7000: "1,1,1,,0,,,,,0.5", 7001: "1,1,1,,0,,,,,0.25"}, all,
 			`line 7002: "0.5"`},
 		"two faults": {inSeconds, map[int]string{7000: "1,1,1,,0,,x,,,1", 7001: ",1,1,,0,,,,,1"}, all, `line 7002: "x"`},
-		"totals": {inSeconds, map[int]string{7000: "Total,,,,,,,,,1"}, all,
-			"line 7002: this looks like a row of totals"},
+		"no data": {inSeconds, map[int]string{3000: "-,-,-,-,-,-,-,-,-,-", 7000: "Total,,,,,,,,,1", 11000: "1,Total,,,,,,,,1"},
+			all, ""},
 		"a short row": {inSeconds, map[int]string{7000: "1,1", 11000: "1,1,1,never,0,,,,,1"}, all,
 			"line 7002: the row has 2 cells"},
 	} {

@@ -140,7 +140,7 @@ func (t *Table) nameFact(role Fact, name, flag string) error {
 		return err
 	case column == t.Columns.Outcome && hasGrade:
 		return nil // the format supplies it as the grade
-	case column == t.Columns.Outcome || column == t.Columns.Time:
+	case column == t.Columns.Outcome && !t.isKeyed || column == t.Columns.Time:
 		return fmt.Errorf("%s: the column %s is the outcome or the time of the answer; take it out of %s", t.Rows.Name,
 			usertext.Quote(name), flag)
 	case t.sides.contains(column):

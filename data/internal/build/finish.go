@@ -30,6 +30,9 @@ func (b *Builder) Finish() (*schema.Log, error) {
 	o := b.Options
 	o.OutcomeOptional, o.Folds, o.MaxBytes, o.Progress, o.Stored = false, false, 0, nil, nil
 	o.Quizzes = false
+	if b.usedKey != nil {
+		o.Key, o.RightAnswers = "", b.usedKey
+	}
 	o.SkillSeparator = cmp.Or(o.SkillSeparator, b.foundSeparator)
 	if b.keepsFileOrder {
 		o.TimeColumn = parse.None
@@ -76,6 +79,7 @@ func (b *Builder) finishColumns() error {
 			return err
 		}
 	}
+	b.dropUnmarked()
 	if log.Len() == 0 {
 		return b.noAnswers()
 	}

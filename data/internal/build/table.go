@@ -41,6 +41,8 @@ type Table struct {
 	widened [][]byte
 	// grade, if set, works out a row's outcome from more than its one cell.
 	grade func(cells [][]byte) (schema.Outcome, error)
+	// isKeyed is set where the column of outcomes holds the options chosen, and hasKeyRows where a student is the key.
+	isKeyed, hasKeyRows bool
 	// SkillsOf gives the skills of an item, where the table has no column for them.
 	SkillsOf func(item []byte) []byte
 }
@@ -84,10 +86,12 @@ func (b *Builder) readTable(h *header.Header, setUp func(*Table) error) error {
 	return b.EachRow(h, t.lastNeeded(len(h.Names)), notingNames(names, visit))
 }
 
-// EachRow visits the rows under a header as Header.Each does, and counts those that repeat the header.
+// EachRow visits the rows under a header as Header.Each does, and counts those that are no data.
 func (b *Builder) EachRow(h *header.Header, needed int, visit func(cells [][]byte) error) error {
-	repeats, err := h.Each(needed, visit)
-	b.Count(repeats, "dropped: the header again")
+	err := h.Each(needed, visit)
+	for _, passed := range h.Passes() {
+		b.Count(passed.Rows, passed.Reason)
+	}
 	return err
 }
 

@@ -62,6 +62,8 @@ func (b *Builder) warnUnused() {
 		{"--item-columns", listed(o.ItemColumns, stored.ItemColumns), f.Layout == Wide, ofFormat},
 		{"--pass-mark", o.PassMark != stored.PassMark && o.PassMark != 0, b.Grader.HasScores() || !f.HomeMade && !f.Fixed,
 			"where no outcome is a score; leave it out"},
+		{"--key", named(o.Key, stored.Key), b.usedKey != nil, "where no column holds the options chosen; leave it out, " +
+			"or name that column with --correct-column"},
 		{"--correct-values", listed(o.CorrectValues, stored.CorrectValues), f.HomeMade, ofFormat},
 		{"--no-response", listed(o.NoResponse, stored.NoResponse), f.HomeMade, ofFormat},
 		{"--skill-separator", named(o.SkillSeparator, stored.SkillSeparator), b.Skills.Codes != nil,

@@ -61,8 +61,9 @@ var exportCases = []formatCase{
 	{name: "half marks pass", format: "moodle", content: moodleHead + "Q. 1 /1.00,Q. 2 /4.00\n" + moodleAnn + "0.50,1.00\n",
 		options: Options{PassMark: 0.5}, want: []string{"a@x.org Q. 1 1 @120", "a@x.org Q. 2 0 @120"}},
 	{name: "an essay to mark", format: "moodle",
-		content: moodleHead + "Q. 1 /1.00,Q. 2 /4.00\n" + moodleAnn + "1,Requires grading\n",
-		want:    []string{"a@x.org Q. 1 1 @120", "a@x.org Q. 2 ? @120"}, warning: "no marks yet"},
+		content: moodleHead + "Q. 1 /1.00,Q. 2 /4.00\n" + moodleAnn + "1,Requires grading\n" + moodleBo + "0,4\nTotal,,,,,,,5,1,4\n",
+		changes: []Change{{Rows: 1, Reason: "dropped: a row of totals"}}, warning: "no marks yet",
+		want: []string{"a@x.org Q. 1 1 @120", "a@x.org Q. 2 ? @120", "b@x.org Q. 1 0 @300", "b@x.org Q. 2 1 @300"}},
 	{name: "in German, with no addresses", format: "moodle",
 		content: "Nachname;Vorname;Status;Begonnen am;Beendet;Verbrauchte Zeit;Bewertung/2,000;F 1 /1,000;F 2 /1,000\n" +
 			"Lee;Ann;Beendet;1. Januar 1970 00:01;1. Januar 1970 00:02;1 Minute;1,000;1,000;0,000\n" +

@@ -2,7 +2,6 @@
 package header
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -25,22 +24,30 @@ type Header struct {
 	Keys []string
 	// Titles counts the rows above the header.
 	Titles int
+	// Above has those rows, which may hold a key or the maximum marks.
+	Above []table.Row
 	// Ignored marks the columns that the user has ruled out.
 	Ignored []bool
 	// words has the words of each name that HasWord has been asked about.
 	words [][]string
 	// NewBulk, if set, makes the readers that take blocks of rows in place of visits.
 	NewBulk func() table.Bulk
+	passer  *passer
 }
 
 // Read finds the header and moves rows past it. The columns that match a pattern of ignore are ruled out.
 func Read(rows *table.Rows, ignore []string) (h *Header, err error) {
 	h = &Header{Rows: rows}
+	first := rows.Sample
 	row, numbered := numberedHeader(rows.Sample[0])
 	if numbered {
 		rows.HeaderWidth = len(row.Cells)
 	} else {
+		schemes := countSchemeRows(rows.Sample)
+		rows.Sample = rows.Sample[schemes:]
 		row, h.Titles, err = rows.Header()
+		h.Titles += schemes
+		h.Above = first[:h.Titles]
 	}
 	if err != nil {
 		return nil, err
@@ -50,6 +57,7 @@ func Read(rows *table.Rows, ignore []string) (h *Header, err error) {
 		h.Keys = append(h.Keys, usertext.Key(name))
 	}
 	h.Ignored = h.MatchingAny(ignore)
+	h.cleanSample()
 	return h, nil
 }
 
@@ -158,12 +166,21 @@ func (h *Header) Missing(what, remedy string) error {
 }
 
 // Each visits the rows with a cell for every column. A row of text must reach the column needed,
-// but may leave out the cells after it. It returns how many rows repeated the header.
-func (h *Header) Each(needed int, visit func(cells [][]byte) error) (repeats int, err error) {
+// but may leave out the cells after it. Rows that are no data are passed over, and counted in Passes.
+func (h *Header) Each(needed int, visit func(cells [][]byte) error) error {
 	width := len(h.Names)
 	unnamed := h.Rows.HeaderWidth - width // blank names at the end of the header, under which there may be notes
 	var padded [][]byte
-	err = h.Rows.EachOrBulk(func(cells [][]byte) error {
+	judged := len(h.Rows.Sample) // the rows of the sample have been
+	return h.Rows.EachOrBulk(func(cells [][]byte) error {
+		judged--
+		if judged < 0 && (len(cells) <= needed || h.passer.mayBeNoData(cells)) {
+			if kind := h.kindOf(table.NewRow(0, cells).Cells); kind != "" {
+				h.Pass(kind)
+				return nil
+			}
+		}
+		h.passer.lastSummary = h.passer.lastSummary && judged >= 0
 		if len(cells) != width {
 			extra := cells[min(width+unnamed, len(cells)):]
 			if len(cells) <= needed && !h.Rows.Ragged() || slices.ContainsFunc(extra, parse.IsFilled) {
@@ -177,29 +194,12 @@ func (h *Header) Each(needed int, visit func(cells [][]byte) error) (repeats int
 			cells = padded
 		}
 		if string(cells[width-1]) == h.Names[width-1] && h.isRepeat(cells) {
-			repeats++
+			h.Pass(Repeat)
 			return nil
 		}
-		first := cells[0] // visit may rewrite the cells
-		err := visit(cells)
-		if err != nil && IsTotal(first) {
-			return ErrTotals
-		}
-		return err
+		return visit(cells)
 	}, h.NewBulk)
-	return repeats, err
 }
-
-// ErrTotals is the error for a row of totals among the students.
-var ErrTotals = errors.New("this looks like a row of totals; remove it")
-
-// totalLabels are the keys of what a mark book calls its rows that are no students.
-var totalLabels = strings.Fields("total totals grandtotal sum average mean classaverage classmean overallaverage " +
-	"median maximum maxpoints maxscore maxmarks pointspossible outof answerkey percentcorrect summe mittelwert " +
-	"durchschnitt moyenne promedio")
-
-// IsTotal reports whether a cell labels a row of totals, of averages or the like.
-func IsTotal(cell []byte) bool { return slices.Contains(totalLabels, usertext.Key(string(cell))) }
 
 // isRepeat reports whether a row is the header again, as where files were joined end to end.
 func (h *Header) isRepeat(cells [][]byte) bool {

@@ -23,3 +23,19 @@ func (h *Header) Follows(column, ids int) bool {
 	}
 	return true
 }
+
+// The keys of a column of right answers, and of one of the answers given. Each list has the surest first.
+const (
+	KeyKeys = "correctanswer rightanswer answerkey correctoption correctchoice correctresponse correctanswerid " +
+		"correctoptionid correctchoiceid correctletter keyanswer keyedanswer itemkey expectedanswer trueanswer " +
+		"modelanswer key solution expected richtigeantwort lösung bonneréponse respuestacorrecta clave gabarito"
+	ChosenKeys = "studentanswer useranswer givenanswer answergiven selectedanswer chosenanswer submittedanswer " +
+		"studentresponse userresponse studentchoice selectedoption chosenoption optionchosen optionselected " +
+		"selectedchoice response resp chosen selected selection choice option answer answerid optionid choiceid given " +
+		"antwort réponse respuesta resposta"
+)
+
+// Varies reports whether the sample has two different cells in a column.
+func (h *Header) Varies(column int) bool {
+	return !h.Sampled(column, func(cell []byte) bool { return string(cell) == h.FirstCell(column) })
+}

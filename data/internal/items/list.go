@@ -77,7 +77,7 @@ func (r *listReader) isList(lines *table.Lines) bool {
 	for {
 		line, err := lines.Next()
 		line = bytes.TrimSpace(line)
-		if err != nil || len(line) > 0 {
+		if err != nil || len(line) > 0 && !r.isRemark(string(line)) {
 			return !bytes.ContainsAny(line, "\t;,|") || r.knows(unquote(line))
 		}
 	}
@@ -93,8 +93,13 @@ func unquote(line []byte) string {
 	return spreadsheet.Unmark(string(line))
 }
 
+// isRemark recognises a fence, a rule, a count of rows or a row of totals, unless an item is so named.
+func (r *listReader) isRemark(line string) bool {
+	return !r.knows(line) && (table.RemarkOf(line) != "" || usertext.Key(line) == "total")
+}
+
 func (r *listReader) addLine(line []byte) error {
-	if item := unquote(line); item != "" && (r.items != nil || !r.isHeader(item)) {
+	if item := unquote(line); item != "" && !r.isRemark(item) && (r.items != nil || !r.isHeader(item)) {
 		r.items = append(r.items, item)
 	}
 	return table.CheckText(line)
@@ -104,6 +109,9 @@ func (r *listReader) readTable(file *table.File) error {
 	rows, err := file.Rows(r.isHeader)
 	if err != nil {
 		return err
+	}
+	for len(rows.Sample) > 1 && r.isRemark(strings.Join(rows.Sample[0].Cells, "")) {
+		rows.Sample = rows.Sample[1:]
 	}
 	column := slices.IndexFunc(rows.Sample[0].Cells, r.isHeader)
 	headless := column < 0
@@ -120,6 +128,8 @@ func (r *listReader) readTable(file *table.File) error {
 	}
 	return rows.Each(func(cells [][]byte) error {
 		switch {
+		case r.isRemark(string(cells[0])), r.isRemark(string(bytes.Join(cells, nil))):
+			return nil
 		case headless && slices.ContainsFunc(cells[1:], parse.IsFilled):
 			return errors.New("there are several cells; give one item a line, or a header with the column item")
 		case column >= len(cells) || len(cells[column]) == 0:

@@ -55,7 +55,7 @@ func (r *prerequisiteReader) read(h *header.Header) error {
 	if len(dependent) != 1 || required == nil {
 		return h.Missing("header with one column skill and one requires", "start it with the line skill,requires")
 	}
-	_, err := h.Each(dependent[0], func(cells [][]byte) error { return r.add(cells, dependent[0], required) })
+	err := h.Each(dependent[0], func(cells [][]byte) error { return r.add(cells, dependent[0], required) })
 	return err
 }
 

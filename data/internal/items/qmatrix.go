@@ -50,6 +50,7 @@ func ReadQMatrix(path string) (*schema.QMatrix, error) {
 }
 
 func (q qmatrixReader) readTable(h *header.Header) error {
+	defer func() { q.Changes = h.Passes() }()
 	item := h.First(header.Item.AllKeys() + " id")
 	if item == header.Absent {
 		// The first named column may hold the items, and so may an index that pandas wrote.
@@ -142,7 +143,7 @@ func (q qmatrixReader) readFlags(h *header.Header, item int) error {
 		}
 	}
 	var skills []string
-	_, err := h.Each(len(h.Names)-1, func(cells [][]byte) error {
+	err := h.Each(len(h.Names)-1, func(cells [][]byte) error {
 		skills = skills[:0]
 		for _, column := range columns {
 			isSet, err := readFlag(cells[column], h.Names[column])
@@ -210,7 +211,7 @@ func (q qmatrixReader) readLists(h *header.Header, item int, skills []int) error
 	var items, cells ids.Builder
 	var marked []bool
 	marks, rows := findMarks(h, append(slices.Clone(skills), item)), 0
-	_, err := h.Each(max(item, skills[0]), func(row [][]byte) (err error) {
+	err := h.Each(max(item, skills[0]), func(row [][]byte) (err error) {
 		name := []byte(strconv.Itoa(rows))
 		if item != header.Absent {
 			name = row[item]

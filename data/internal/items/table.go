@@ -56,7 +56,7 @@ func qmatrixAsTable(path string) (*schema.ItemTable, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &schema.ItemTable{Source: path, Positional: q.Positional}
+	t := &schema.ItemTable{Source: path, Positional: q.Positional, Changes: q.Changes}
 	for row, id := range q.Items.Names() {
 		t.Items = append(t.Items, schema.Item{ID: id, Skills: q.Skills.Names(q.Skills.At(row))})
 	}
@@ -83,9 +83,10 @@ func (r *tableReader) read(h *header.Header) error {
 	if err := r.findColumns(); err != nil {
 		return err
 	}
-	if _, err := r.Each(r.item, r.add); err != nil {
+	if err := r.Each(r.item, r.add); err != nil {
 		return err
 	}
+	r.Changes = h.Passes()
 	return r.finish()
 }
 

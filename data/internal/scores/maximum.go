@@ -87,6 +87,7 @@ func (g *Grader) gradeText(cell []byte, refusal error) (schema.Outcome, error) {
 		return g.gradeMarks(earned, possible)
 	}
 	if IsUnmarked(cell) {
+		g.HasUnmarked = true
 		return schema.Unanswered, nil
 	}
 	return 0, refusal
@@ -127,9 +128,11 @@ func (g *Grader) gradeMarks(earned, possible float64) (schema.Outcome, error) {
 	return Of(Share(earned, possible) >= cmp.Or(g.passMark, 1)), nil
 }
 
-// Reading says how marks became outcomes, or nothing if no maximum was known.
+// Reading says how options or marks became outcomes, or nothing if there was no key and no maximum.
 func (g *Grader) Reading() string {
 	switch {
+	case g.Key != "":
+		return "marked by " + g.Key
 	case g.Maximum == "" || len(g.Correct) > 0:
 		return ""
 	case g.passMark > 1:

@@ -144,8 +144,10 @@ type Grader struct {
 	Where table.Locator
 	// Column is the name of the one being read, in a wide table.
 	Column string
-	// Maximum says where the maximum of the marks was found, if it was.
-	Maximum string
+	// Maximum and Key say where the maximum of the marks and the right answers were found, if they were.
+	Maximum, Key string
+	// HasUnmarked is set once a cell has said that its answer awaits marking.
+	HasUnmarked bool
 
 	// scores has the first distinct scores, and every one that may be a code.
 	scores []sightedScore

@@ -91,16 +91,20 @@ func (a *aligned) next() ([][]byte, error) {
 		return nil, err
 	}
 	a.cells = a.cells[:0]
-	if isRule := len(bytes.Trim(line, "-= ")) == 0; isRule {
+	if line = trim(line); len(line) == 0 || IsRule(string(line)) {
 		return a.cells, nil
 	}
-	for line = trim(line); len(line) > 0; line = trim(line) {
+	whole := line
+	for ; len(line) > 0; line = trim(line) {
 		if len(a.cells) == maxCells {
 			return nil, ErrorAt(a.lines.name, a.line(), errManyCells)
 		}
 		var cell []byte
 		cell, line = a.cut(line)
 		a.cells = append(a.cells, cell)
+	}
+	if (len(a.cells) != a.width || whole[len(whole)-1] == '.' || whole[0] == '(') && RemarkOf(string(whole)) != "" {
+		return append(a.cells[:0], whole), nil
 	}
 	if a.started = a.started || len(a.cells) == a.width; a.started && len(a.cells) != a.width {
 		return nil, ErrorAt(a.lines.name, a.line(), fmt.Errorf("the row has %d cells between its spaces and others have %d; "+

@@ -28,7 +28,7 @@ func (r *Rows) EachOrBulk(visit func(cells [][]byte) error, newBulk func() Bulk)
 	singly, backoff := math.MaxInt, 1
 	text, isDelimited := r.source.(*delimited)
 	if isDelimited {
-		singly = len(r.Sample)
+		singly = len(r.Sample) + len(r.ahead)
 	}
 	blocks := blockReader{rows: r, text: text, visit: visit, newBulk: newBulk}
 	for {

@@ -72,6 +72,9 @@ type Rows struct {
 	known   func(name string) bool
 	current int
 	cells   [][]byte
+	// ahead has the rows after the sample that Ahead has read, and aheadSize their bytes.
+	ahead     []Row
+	aheadSize int
 }
 
 // Rows starts to read the file as a table. The column names that known accepts help to find the
@@ -212,6 +215,9 @@ func (r *Rows) Header() (header Row, titles int, err error) {
 
 // Next returns the cells of a row, valid until the next call, or io.EOF.
 func (r *Rows) Next() ([][]byte, error) {
+	if len(r.Sample) == 0 {
+		r.Sample, r.ahead = r.ahead, nil
+	}
 	if len(r.Sample) > 0 {
 		row := r.Sample[0]
 		r.Sample, r.current, r.cells = r.Sample[1:], row.Line, r.cells[:0]

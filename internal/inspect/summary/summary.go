@@ -161,7 +161,12 @@ func Short(log *schema.Log) string {
 	if roles != nil {
 		text += "\n  " + strings.Join(roles, "; ")
 	}
-	for _, change := range s.Changes {
+	return text + ShortChanges(s.Changes)
+}
+
+// ShortChanges gives each change a line, to follow the first line about a file.
+func ShortChanges(changes []schema.Change) (text string) {
+	for _, change := range changes {
 		text += "\n  " + usertext.Count(change.Rows, "row") + " " + change.Reason
 	}
 	return text

@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	fileKeys    = []string{"data", "valid", "test", "qmatrix", "item-table", "questions"}
+	fileKeys    = []string{"data", "valid", "test", "qmatrix", "item-table", "questions", "key"}
 	holdoutKeys = []string{"split", "split-at", "folds", "fold", "burn-in", "drop-twins", "trust-log", refitKey}
 )
 

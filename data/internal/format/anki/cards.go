@@ -107,7 +107,7 @@ func dataSetCards(reviews string) (cardBook, error) {
 		if slices.Contains([]int{id, note, deck}, header.Absent) {
 			return h.Missing("columns card_id, note_id and deck_id", "move it away from the reviews if it is not theirs")
 		}
-		_, err := h.Each(max(id, note, deck), func(cells [][]byte) error {
+		err := h.Each(max(id, note, deck), func(cells [][]byte) error {
 			var key cardKey
 			key.card, _ = parse.Whole(cells[id])
 			if learner != header.Absent {

@@ -44,6 +44,7 @@ func describe(t *build.Table) (q quiz.Quiz, err error) {
 		return q, nil
 	}
 	firstQuestion := q.Questions[0].First
+	noteUnmarked(t.Header, q.Questions)
 	q.Questions = slices.DeleteFunc(q.Questions, func(question quiz.Question) bool {
 		possible, known := pointsPossible(t.Names[question.Last])
 		return known && possible == 0

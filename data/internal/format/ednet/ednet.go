@@ -196,7 +196,7 @@ func (q *questionBank) read(h *header.Header) error {
 		return h.Missing("columns question_id, correct_answer and tags", "check --questions")
 	}
 	id, answer, tags := h.First("questionid"), h.First("correctanswer"), h.First("tags")
-	_, err := h.Each(max(id, answer), func(cells [][]byte) error {
+	err := h.Each(max(id, answer), func(cells [][]byte) error {
 		if string(cells[tags]) == "-1" { // a question with no tags
 			cells[tags] = nil
 		}

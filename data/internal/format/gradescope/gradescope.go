@@ -5,6 +5,7 @@ import (
 	"mastery/data/internal/build"
 	"mastery/data/internal/format/quiz"
 	"mastery/data/internal/header"
+	"mastery/data/internal/parse"
 	"mastery/data/internal/scores"
 )
 
@@ -26,8 +27,22 @@ func describe(t *build.Table) (quiz.Quiz, error) {
 	}
 	for column, heading := range t.Names {
 		if name, possible, ok := scores.OutOf(heading); ok && possible > 0 {
-			q.Questions = append(q.Questions, quiz.Column(name, column, possible))
+			q.Questions = append(q.Questions, question(t, name, column, possible))
 		}
 	}
 	return q, nil
+}
+
+// question reads a column of marks. Graders give 0 to no answer, so a blank in a submission awaits marking.
+func question(t *build.Table, name string, column int, possible float64) quiz.Question {
+	q, submission := quiz.Column(name, column, possible), t.First("submissionid submissiontime viewcount")
+	read := q.Mark
+	q.Mark = func(cells [][]byte) (quiz.Mark, error) {
+		m, err := read(cells)
+		if m.Skipped && submission != header.Absent && !parse.IsMissing(cells[submission]) {
+			m.Skipped, m.Unmarked = false, true
+		}
+		return m, err
+	}
+	return q
 }

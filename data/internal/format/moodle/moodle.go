@@ -23,8 +23,6 @@ var Format = quiz.NewFormat("moodle", recognise, describe)
 // the end, the time taken, the total as in Grade/20.00, and then the questions.
 var (
 	totalHeading = regexp.MustCompile(`^[^\d/]+/\s*\d+(?:[.,]\d+)?$`)
-	// marksHeading heads a question of the grades report, as in Q. 1 /2.00.
-	marksHeading = regexp.MustCompile(`^([^\d/]{1,12}\d[^/]{0,16}?)\s*/\s*(\d+(?:[.,]\d+)?)$`)
 	// textHeading heads a column of the responses report, as in Right answer 1.
 	textHeading = regexp.MustCompile(`^(\D{1,40}?)\s*(\d\S{0,16})$`)
 )
@@ -37,13 +35,13 @@ const (
 )
 
 func recognise(h *header.Header) bool {
-	total := slices.IndexFunc(h.Names, totalHeading.MatchString)
+	total := findTotal(h)
 	attempts := h.First("startedon started") != header.Absent && h.First("state status") != header.Absent
 	isTimed := h.First("timetaken duration") != header.Absent
 	if attempts && isTimed && (total >= 0 && h.Has("timetaken") || h.Has("response1")) {
 		return true
 	}
-	isMarks := func(name string) bool { return marksHeading.MatchString(name) && strings.Contains(name, " /") }
+	isMarks := questionHeading.MatchString
 	if h.First(header.Item.Tiers[0]) != header.Absent {
 		return false
 	} else if total < 0 {
@@ -56,19 +54,8 @@ func recognise(h *header.Header) bool {
 
 // describe reads the grades report of a quiz, or else its responses report.
 func describe(t *build.Table) (q quiz.Quiz, err error) {
-	total := slices.IndexFunc(t.Names, totalHeading.MatchString)
-	for column, name := range t.Names {
-		if match := marksHeading.FindStringSubmatch(name); match != nil {
-			possible, _ := quiz.ParseMarks([]byte(match[2]))
-			read := func(cells [][]byte) (quiz.Mark, error) {
-				if parse.IsMissing(cells[column]) {
-					return quiz.Mark{Possible: possible, Skipped: true}, nil
-				}
-				return quiz.MarkOf(cells[column], cells[column], possible)
-			}
-			q.Questions = append(q.Questions, quiz.Question{Name: match[1], First: column, Last: column, Mark: read})
-		}
-	}
+	total := findTotal(t.Header)
+	q.Questions = markedQuestions(t, total)
 	if q.Questions == nil {
 		q.Questions, err = responses(t, total)
 		if err != nil || q.Questions == nil {

@@ -25,6 +25,8 @@ type download struct {
 	questions       string
 	numbered, timed bool
 	attempts        []attempt
+	// blanks has, by question, what settles the answers that have no text or no marks.
+	blanks map[string]*blanks
 }
 
 // attempt is a row of a download that has a marked answer.
@@ -47,6 +49,7 @@ func (all downloads) identify(b *build.Builder) error {
 	places := make([]int32, len(all))
 	keep := slices.Repeat([]bool{true}, log.Len())
 	for i, d := range all {
+		d.settleBlanks(b)
 		d.dateAttempts(log)
 		prefix := d.prefix(b)
 		place := slices.Index(prefixes, prefix)

@@ -45,6 +45,8 @@ type Question struct {
 type Mark struct {
 	Earned, Possible  float64
 	Skipped, Unmarked bool
+	// Wordless is set where the answer has no text, and yet has a number of marks.
+	Wordless bool
 	// Item, if set, names the question, where that differs from row to row.
 	Item []byte
 }
@@ -57,9 +59,9 @@ func MarkOf(answer, earned []byte, possible float64) (Mark, error) {
 		return Mark{}, fmt.Errorf("%s is not a number of marks; mend the cell, or export the quiz again",
 			usertext.Quote(earned))
 	case points == 0 && len(answer) == 0:
-		return Mark{Possible: possible, Skipped: true}, nil
+		return Mark{Possible: possible, Skipped: true, Wordless: ok}, nil
 	}
-	return Mark{Earned: points, Possible: possible, Unmarked: !ok}, nil
+	return Mark{Earned: points, Possible: possible, Unmarked: !ok, Wordless: len(answer) == 0}, nil
 }
 
 // ParseMarks reads a number that is too small to have thousands, so that 1,000 is 1.
@@ -172,9 +174,6 @@ func (r *reader) unfold(cells [][]byte) error {
 		r.Count(1, "dropped: a row of averages")
 		return nil
 	}
-	if header.IsTotal(cells[0]) && (len(r.Times) == 0 || parse.IsMissing(cells[r.Times[0]])) {
-		return header.ErrTotals
-	}
 	answered, err := r.readMarks(cells)
 	if err != nil {
 		return err
@@ -199,6 +198,7 @@ func (r *reader) unfold(cells [][]byte) error {
 		if err := r.Add(r.WithDerived(cells, student, m.Item, r.outcomeOfMark(m))); err != nil {
 			return err
 		}
+		r.download.noteBlank(string(m.Item), r.Log.Len()-1, m)
 		r.Log.Marks = append(r.Log.Marks, schema.Mark{
 			Quiz: r.place, Attempt: int32(first + 1), Earned: float32(m.Earned), Possible: float32(m.Possible),
 			Unmarked: m.Unmarked,

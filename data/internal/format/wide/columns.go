@@ -33,6 +33,8 @@ type columns struct {
 	items   []int
 	// skipped are no items by their very names, notes hold text, and aside are no items by other signs.
 	skipped, notes, aside []int
+	// keyless hold options for which the key has no answer.
+	keyless []int
 	// doubtful are among the items, but unlike the rest.
 	doubtful []int
 }
@@ -139,7 +141,8 @@ func (w *columns) tellItemsApart(h *header.Header, o schema.Options) {
 	var all []profile
 	for _, column := range w.items {
 		if h.IsText(column, func(cell []byte) bool {
-			return scores.IsScore(cell) || scores.IsListed(cell, o.CorrectValues) || scores.IsListed(cell, o.NoResponse)
+			return scores.IsScore(cell) || scores.IsUnmarked(cell) ||
+				scores.IsListed(cell, o.CorrectValues) || scores.IsListed(cell, o.NoResponse)
 		}) {
 			w.notes = append(w.notes, column)
 		} else {

@@ -33,7 +33,7 @@ func recognise(h *header.Header, o schema.Options) bool {
 	if err != nil || len(h.Rows.Sample) == 0 {
 		return false
 	}
-	if len(o.ItemColumns) > 0 {
+	if len(o.ItemColumns) > 0 || looksUnmarked(h, w, o) {
 		return true
 	}
 	outcomes, scored, numbered := 0, 0, 0
@@ -82,13 +82,11 @@ func isOutcomeOrCode(cell []byte, o schema.Options) bool {
 
 // read reads a table with a row for each student and a column for each item.
 func read(b *build.Builder, h *header.Header) error {
-	w, err := findColumns(h, b.Options)
+	w, marking, err := findScheme(b, h)
 	if err != nil {
 		return err
 	}
-	if len(b.Options.ItemColumns) == 0 {
-		w.tellItemsApart(h, b.Options)
-	} else if len(w.items) == 0 {
+	if len(b.Options.ItemColumns) > 0 && len(w.items) == 0 {
 		return h.Missing("column that matches "+usertext.List(b.Options.ItemColumns), "check --item-columns")
 	}
 	if len(w.items) == 0 {
@@ -104,6 +102,7 @@ func read(b *build.Builder, h *header.Header) error {
 		}
 	}
 	describe(b, h, w)
+	grade := marking.start()
 	sides, err := b.FindSides(h, header.Absent)
 	if err != nil {
 		return err
@@ -115,14 +114,15 @@ func read(b *build.Builder, h *header.Header) error {
 		fullName = nil
 	}
 	err = b.EachRow(h, slices.Max(w.items), func(cells [][]byte) error {
+		if isPassed, err := marking.passLate(cells, w); isPassed || err != nil {
+			return err
+		}
 		student := []byte(strconv.Itoa(position))
 		position++
 		if w.student != header.Absent {
 			student = cells[w.student]
 		}
-		if header.IsTotal(student) {
-			return header.ErrTotals
-		} else if b.Log.Anonymous {
+		if b.Log.Anonymous {
 			student = b.Nameless(student)
 		}
 		roll.add(cells)
@@ -131,7 +131,7 @@ func read(b *build.Builder, h *header.Header) error {
 		}
 		for i, column := range w.items {
 			b.Grader.Column = h.Names[column]
-			outcome, err := b.Grader.Grade(cells[column])
+			outcome, err := grade(cells, column)
 			if err != nil {
 				return fmt.Errorf("under %s, %w (--ignore-columns leaves out a column that is no item)",
 					usertext.Quote(h.Names[column]), err)
@@ -162,6 +162,10 @@ func describe(b *build.Builder, h *header.Header, w columns) {
 	b.Role("item", fmt.Sprintf("%d columns, %s to %s", len(w.items), h.Names[w.items[0]], h.Names[slices.Max(w.items)]))
 	if others := slices.Concat(w.skipped, w.aside); len(others) > 0 {
 		b.Role("not items", usertext.List(h.NamesOf(others)))
+	}
+	if w.keyless != nil {
+		b.Warn("the key has no answer for %s, so that is left out; add one, or confirm with --ignore-columns",
+			usertext.List(h.NamesOf(w.keyless)))
 	}
 	if w.notes != nil {
 		b.Warn("text, not outcomes, is under %s, so that is left out; mark answers 1 or 0, "+
