@@ -179,3 +179,15 @@ def test_what_is_no_frame_is_refused(answers):
         mastery.train(answers.to_numpy())
     with pytest.raises(TypeError, match="collect"):
         mastery.summary(pl.from_pandas(answers).lazy())
+
+
+def test_options_are_marked_by_a_key_that_the_run_keeps():
+    key = {"Q1": "A", "Q2": "C", "Q3": "B"}
+    chosen = np.random.default_rng(1).choice(list("ABC"), size=(60, 3))
+    frame = pd.DataFrame(chosen, columns=list(key)).assign(student=range(100, 160))
+    for given in (key, pd.DataFrame({"item": list(key), "key": list(key.values())})):
+        run = fit(frame, model="online-irt", key=given)
+        with pytest.warns(mastery.MasteryWarning, match="read as 180 answers"):
+            got = run.predict(frame)
+        assert got["correct"].to_list() == (chosen == list(key.values())).ravel().tolist()
+        assert got["user"].to_list() == frame["student"].repeat(3).to_list()

@@ -66,7 +66,7 @@ var errMayBeNoData = errors.New("the row may be no data")
 
 // addStudentUnlessLabel refuses what may label a row of totals or the like, which is then judged as a whole.
 func (t *Table) addStudentUnlessLabel(cell []byte) error {
-	if header.MayLabel(cell) {
+	if t.MayLabel(cell) {
 		return errMayBeNoData
 	}
 	return t.AddStudent(cell)

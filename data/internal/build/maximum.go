@@ -27,19 +27,20 @@ func (t *Table) findMaximum(item int) error {
 	if earned == header.Absent {
 		return nil
 	}
-	if _, possible, ok := scores.PerhapsOutOf(t.Names[earned]); ok && !t.holdsShares(earned, header.Absent, possible) {
-		t.Columns.Outcome, t.Grader.Maximum = earned, fmt.Sprintf("the maximum of %g", possible)
-		t.grade = func(cells [][]byte) (schema.Outcome, error) { return t.Grader.GradeOutOf(cells[earned], possible) }
+	_, inHeading, isHeaded := scores.PerhapsOutOf(t.Names[earned])
+	if fit := t.fitOf(earned, header.Absent, inHeading); isHeaded && !fit.IsShares() && !fit.IsOftenAbove() {
+		t.Columns.Outcome, t.Grader.Maximum = earned, fmt.Sprintf("the maximum of %g", inHeading)
+		t.grade = func(cells [][]byte) (schema.Outcome, error) { return t.Grader.GradeOutOf(cells[earned], inHeading) }
 		return nil
 	}
 	possible := t.findPossible(item, earned)
-	if possible == header.Absent || t.holdsShares(earned, possible, 0) {
+	if possible == header.Absent || t.fitOf(earned, possible, 0).IsShares() {
 		if t.Holds(earned, scores.IsFraction) {
 			t.Columns.Outcome = earned
 		}
 		return nil
 	}
-	if above, _ := t.compareMarks(earned, possible); 4*above > len(t.Rows.Sample) {
+	if t.fitOf(earned, possible, 0).IsOftenAbove() {
 		return fmt.Errorf("%s: %s is often above %s, which looks like its maximum; name the column of marks with "+
 			"--correct-column, or hide the other with --ignore-columns", t.Rows.Name,
 			usertext.Quote(t.Names[earned]), usertext.Quote(t.Names[possible]))
@@ -113,8 +114,8 @@ func (t *Table) findPossible(item, earned int) int {
 		return header.Absent
 	}
 	candidates := slices.DeleteFunc(t.All(vagueMaximumKeys), func(column int) bool {
-		above, equal := t.compareMarks(earned, column)
-		return column == earned || above > 0 || equal == 0 || !t.Follows(column, item)
+		fit := t.fitOf(earned, column, 0)
+		return column == earned || fit.Above > 0 || fit.Full == 0 || !t.Follows(column, item)
 	})
 	if len(candidates) != 1 {
 		return header.Absent
@@ -122,36 +123,14 @@ func (t *Table) findPossible(item, earned int) int {
 	return candidates[0]
 }
 
-// compareMarks counts the sampled rows whose marks are above a maximum, and those that equal it.
-func (t *Table) compareMarks(earned, possible int) (above, equal int) {
-	for _, row := range t.Rows.Sample {
-		marks, isMarked := parse.Number([]byte(row.Cell(earned)))
-		worth, hasWorth := parse.Number([]byte(row.Cell(possible)))
-		switch {
-		case !isMarked || !hasWorth || worth == 0:
-		case marks > worth && scores.CodeCeiling(marks) == 0:
-			above++
-		case marks == worth:
-			equal++
-		}
-	}
-	return above, equal
-}
-
-// holdsShares reports whether a column is already a share of the maximum: it is often 1 where that is higher, and never
-// more. The maximum is worth, unless it has a column.
-func (t *Table) holdsShares(earned, possible int, worth float64) bool {
-	const fewestOnes = 8
-	ones := 0
+// fitOf compares the sampled marks with their maximum, which is worth unless it has a column.
+func (t *Table) fitOf(earned, possible int, worth float64) *scores.Fit {
+	var fit scores.Fit
 	for _, row := range t.Rows.Sample {
 		if possible != header.Absent {
 			worth, _ = parse.Number([]byte(row.Cell(possible)))
 		}
-		if marks, _ := parse.Number([]byte(row.Cell(earned))); marks > 1 {
-			return false
-		} else if marks == 1 && worth > 1 {
-			ones++
-		}
+		fit.Add(row.Cell(earned), worth)
 	}
-	return ones >= fewestOnes
+	return &fit
 }

@@ -177,11 +177,14 @@ func keyCases(c class) map[string]markingCase {
 		"0 and 1":        {content: wideHeader + keyRow("Key", c.options("0 1")) + sheet(c.options("0 1"))},
 		"the key last":   {content: wideHeader + sheet(truths) + keyRow("Correct answer", truths), says: "{1 dropped: the key}"},
 		"the key on top": {content: keyRow("KEY", letters) + lettered},
-		"a scanner's": {content: "Last Name,First Name,ID,Form,Q1,Q2,Q3,Q4,Q5,Q6,Score\n" +
+		"a scanner's": {content: "Last Name,First Name,ID,Form,Q1,Q2,Q3,Q4,Q5,Q6,Correct\n" +
 			"KEY,,000000,A" + across(",$k", letters, -1) + ",6\n" + c.rows(func(s int) string {
 			return fmt.Sprint("Key,Alicia,", 100+s, ",A", across(",$a", letters, s), ",", s%7)
 		})},
-		"bare numbers": {content: "Name,1,2,3,4,5,6\n" + keyRow("ANSWERS", digits) + sheet(digits)},
+		"the students last": {content: "Q1,Q2,Q3,Q4,Q5,Q6,ID\n" + across("$k,", truths, -1) + "KEY\n" +
+			c.rows(func(s int) string { return fmt.Sprint(across("$a,", truths, s), s) })},
+		"key as an answer": {content: wideHeader + keyRow("KEY", c.options("lock door key")) + sheet(c.options("lock door key"))},
+		"bare numbers":     {content: "Name,1,2,3,4,5,6\n" + keyRow("ANSWERS", digits) + sheet(digits)},
 		"an essay with no key": {says: `no answer for "Q7"`, content: "student,Q1,Q2,Q3,Q4,Q5,Q6,Q7\n" +
 			keyRow("KEY", letters)[:15] + ",\n" + strings.ReplaceAll(sheet(letters), "\n", ",words\n")},
 		"a key beside each": {content: "StudentID" + across(",Stu$q,PriKey$q,Points$q,Mark$q", letters, -1) + "\n" +
@@ -286,8 +289,11 @@ func TestFullMarksAreCorrect(t *testing.T) {
 			"a row called Max":  {content: wideHeader + "Max" + maxima + marks},
 			"a row of units":    {content: wideHeader + across(",/$m", c.marks, -1) + "\n" + marks},
 			"a column for each": {content: "id" + across(",Q$q score,Q$q max", c.marks, -1) + "\n" + c.wide("S$s", ",$a,$m", c.marks)},
-			"a share":           {content: "user,item,score,max\n" + c.long("S$s,Q$q,$a.5,2", c.bits), options: Options{PassMark: 0.75}},
-			"in marks":          {content: "user,item,score,max\n" + c.long("S$s,Q$q,$a", func(s, i int) string { return fifths(s, i) + ",9" }), options: Options{PassMark: 5}},
+			"ids in brackets": {content: "Student" + across(",Quiz $q (1234$q)", c.marks, -1) + ",Current Score\n    Points Possible" +
+				across(",$m.00", c.marks, -1) + ",(read only)\n" + strings.ReplaceAll(marks, "\n", ",55.5\n")},
+			"days in headings": {content: "student" + across(",Quiz 3/1$q", c.bits, -1) + "\n" + c.wide("S$s", ",$a", c.bits)},
+			"a share":          {content: "user,item,score,max\n" + c.long("S$s,Q$q,$a.5,2", c.bits), options: Options{PassMark: 0.75}},
+			"in marks":         {content: "user,item,score,max\n" + c.long("S$s,Q$q,$a", func(s, i int) string { return fifths(s, i) + ",9" }), options: Options{PassMark: 5}},
 		}
 	}, nil)
 }
@@ -360,6 +366,7 @@ func TestRowsThatAreNoDataArePassedOver(t *testing.T) {
 			"Markdown":     {content: "| student | item | correct |\n|:--|:-:|--:|\n" + c.long("| S$s | Q$q | $a |", c.bits)},
 			"a fence":      {content: "```csv\n" + head + long + "```\n", says: "a Markdown fence"},
 			"units":        {content: head + "(id),(id),\n" + long, says: "a row of units"},
+			"joined files": {content: head + "(id),(id),\n" + long + head + "(id),(id),\nNA,NA,NA\n", says: "{2 dropped: a row of units"},
 			"types":        {content: head + "string,string,int\n" + long},
 			"descriptions": {content: head + "The student's code,Question asked,1 = right\n" + long},
 			"a count":      {content: head + long + "Total rows: 72,,\n", says: "a count of rows"},

@@ -174,7 +174,7 @@ func (h *Header) Each(needed int, visit func(cells [][]byte) error) error {
 	judged := len(h.Rows.Sample) // the rows of the sample have been
 	return h.Rows.EachOrBulk(func(cells [][]byte) error {
 		judged--
-		if judged < 0 && (len(cells) <= needed || h.passer.mayBeNoData(cells)) {
+		if judged < 0 && (len(cells) <= needed || h.mayBeNoData(cells)) {
 			if kind := h.kindOf(table.NewRow(0, cells).Cells); kind != "" {
 				h.Pass(kind)
 				return nil

@@ -13,6 +13,7 @@ import (
 // The kinds of row that a label or its place shows to be no data.
 const (
 	Repeat   table.Remark = "the header again"
+	Blanks   table.Remark = "a row of blanks"
 	Units    table.Remark = "a row of units or descriptions"
 	Totals   table.Remark = "a row of totals"
 	Averages table.Remark = "a row of averages"
@@ -88,17 +89,6 @@ func AmongStudents(cell []byte) table.Remark {
 	return meaning.kind
 }
 
-// MayLabel reports whether a row that has this cell for an id may be no data, and so needs a closer look.
-func MayLabel(cell []byte) bool {
-	if len(cell) == 0 {
-		return true
-	}
-	_, isLabel := labelOf(cell)
-	return isLabel || !isAlphanumeric(cell[len(cell)-1]) && table.IsRule(string(cell))
-}
-
-func isAlphanumeric(c byte) bool { return c-'0' <= 9 || (c|' ')-'a' < 26 }
-
 var keyLabel = regexp.MustCompile(`(?i)^[\W_]*(?:(?:answers?|master|scoring)?[ _-]?key(?:[ _-]+\(?\w\)?|\d)?|answers?|` +
 	`(?:correct|right|model)[ _-]?(?:answer|option|response)s?|solutions?|lösung|schlüssel|corrigé|clave|gabarito)[\W_]*$`)
 
@@ -126,4 +116,7 @@ func countSchemeRows(sample []table.Row) (rows int) {
 }
 
 // IsKeyLabel reports whether a cell calls its row the right answers.
-func IsKeyLabel(cell string) bool { return len(cell) <= 30 && keyLabel.MatchString(cell) }
+func IsKeyLabel(cell string) bool {
+	isLikely := len(cell) >= 3 && len(cell) <= 30 && strings.ContainsAny(cell, "KkSsCcGg")
+	return isLikely && keyLabel.MatchString(cell)
+}

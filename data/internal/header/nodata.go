@@ -1,9 +1,11 @@
 package header
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"mastery/data/internal/parse"
 	"mastery/data/internal/scores"
@@ -23,7 +25,10 @@ type passer struct {
 	// sampled has those that were taken out of the sample.
 	sampled []Passed
 	counts  []schema.Change
-	columns []usualColumn
+	// units has the rows under the header that describe its columns. They come again where files were joined.
+	units [][]string
+	// columns is worked out only once a row has a label.
+	columns func() []usualColumn
 	// item is the column of items if those have ids such as Q1, among which Total can only be a sum.
 	item int
 	// lastSummary is set while the row before was one of totals or the like.
@@ -63,33 +68,40 @@ func (h *Header) PassSampled(kindOf func(table.Row) table.Remark) {
 	h.Rows.Sample = kept
 }
 
-// cleanSample learns what the rows of data are like, and passes over the others.
+// cleanSample passes over the rows of the sample that are no data.
 func (h *Header) cleanSample() {
-	h.passer = &passer{item: Absent}
+	p := &passer{item: Absent}
+	h.passer = p
 	h.PassSampled(func(row table.Row) table.Remark { return h.remarkOf(row.Cells) })
-	for len(h.Rows.Sample) > 1 && h.isUnits(h.Rows.Sample[0], h.plainRows(h.Rows.Sample[1:])) {
-		h.Pass(Units)
-		h.passer.sampled = append(h.passer.sampled, Passed{Units, h.Rows.Sample[0]})
-		h.Rows.Sample = h.Rows.Sample[1:]
+	for len(p.units) < len(h.Rows.Sample)-1 && h.isUnits(h.Rows.Sample[len(p.units)], h.Rows.Sample[len(p.units)+1:]) {
+		p.units = append(p.units, h.Rows.Sample[len(p.units)].Cells)
 	}
-	p, plain := h.passer, h.plainRows(h.Rows.Sample)
-	for column := range min(len(h.Names), judgedColumns) {
-		p.columns = append(p.columns, usualColumn{
-			isDistinct: plain.Distinct(column), isFilled: plain.Sampled(column, parse.IsFilled),
-			hasCodes: plain.Holds(column, isCode), hasOutcomes: plain.Holds(column, scores.IsOutcome),
-		})
+	if p.units != nil {
+		h.PassSampled(func(row table.Row) table.Remark { return h.remarkOf(row.Cells) })
 	}
+	sample := h.Rows.Sample
+	p.columns = sync.OnceValue(func() []usualColumn { return h.plainRows(sample).usualColumns() })
 	isCodeOrSum := func(cell []byte) bool { return isCode(cell) || sumOf(cell) != "" }
-	if item := h.First(Item.Tiers[0]); item != Absent && plain.Holds(item, isCodeOrSum) {
+	if item := h.First(Item.Tiers[0]); item != Absent && h.Holds(item, isCodeOrSum) {
 		p.item = item
 	}
 	h.PassSampled(func(row table.Row) table.Remark { return h.summaryOf(row.Cells) })
 }
 
+func (h *Header) usualColumns() (columns []usualColumn) {
+	for column := range min(len(h.Names), judgedColumns) {
+		columns = append(columns, usualColumn{
+			isDistinct: h.Distinct(column), isFilled: h.Sampled(column, parse.IsFilled),
+			hasCodes: h.Holds(column, isCode), hasOutcomes: h.Holds(column, scores.IsOutcome),
+		})
+	}
+	return columns
+}
+
 // judgedColumns is how many of a row's first cells are compared with those of other rows.
 const judgedColumns = 200
 
-func isCode(cell []byte) bool { return strings.ContainsAny(string(cell), "0123456789@") }
+func isCode(cell []byte) bool { return bytes.ContainsAny(cell, "0123456789@") }
 
 // plainRows returns a header whose sample is those of the rows that start with no label.
 func (h *Header) plainRows(rows []table.Row) *Header {
@@ -114,12 +126,26 @@ func (h *Header) kindOf(cells []string) table.Remark {
 }
 
 // mayBeNoData is a quick test that few rows of data pass.
-func (p *passer) mayBeNoData(cells [][]byte) bool {
-	if p.item != Absent && p.item < len(cells) && sumOf(cells[p.item]) != "" {
+func (h *Header) mayBeNoData(cells [][]byte) bool {
+	if item := h.passer.item; item != Absent && item < len(cells) && h.IsSumOfItems(cells[item]) {
 		return true
 	}
 	first := slices.IndexFunc(cells, parse.IsFilled)
-	return first < 0 || MayLabel(cells[first]) || !slices.ContainsFunc(cells[first+1:], parse.IsFilled)
+	return first < 0 || h.MayLabel(cells[first]) || !slices.ContainsFunc(cells[first+1:], parse.IsFilled)
+}
+
+// MayLabel reports whether a row that has this cell for an id may be no data, and so needs a closer look.
+func (h *Header) MayLabel(cell []byte) bool {
+	if parse.IsMissing(cell) || slices.ContainsFunc(h.passer.units, func(units []string) bool {
+		return slices.Contains(units, string(cell))
+	}) {
+		return true
+	}
+	if cell[len(cell)-1]-'0' <= 9 {
+		return false
+	}
+	_, isLabel := labelOf(cell)
+	return isLabel || table.IsRule(string(cell))
 }
 
 // IsSumOfItems reports whether a cell of the column of items names no item, but their total.
@@ -131,9 +157,15 @@ func (h *Header) remarkOf(cells []string) table.Remark {
 	if first < 0 {
 		return ""
 	}
-	isDrawn := !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" && !table.IsRule(cell) })
-	if isDrawn && len(strings.Join(cells, "")) >= min(len(h.Names)+1, 3) {
+	if slices.ContainsFunc(h.passer.units, func(units []string) bool { return slices.Equal(units, cells) }) {
+		return Units
+	}
+	if table.IsRule(cells[first]) && h.isDrawn(cells) {
 		return table.Rule
+	}
+	isFilled := func(cell string) bool { return !parse.IsMissing([]byte(cell)) }
+	if !slices.ContainsFunc(cells, isFilled) && h.First(Item.Tiers[0]) != Absent {
+		return Blanks
 	}
 	// A separator may have cut the line, as the comma of "1,200 rows" does.
 	filled := table.Row{Cells: cells[first:]}.Filled()
@@ -145,6 +177,19 @@ func (h *Header) remarkOf(cells []string) table.Remark {
 		kind = table.RemarkOf(strings.Join(filled, " "))
 	}
 	return kind
+}
+
+// isDrawn reports whether a row is all rules, or mostly long ones. A lone dash may be a blank.
+func (h *Header) isDrawn(cells []string) bool {
+	long, others := 0, 0
+	for _, cell := range cells {
+		if cell != "" && !table.IsRule(cell) {
+			others++
+		} else if len(cell) >= 3 {
+			long++
+		}
+	}
+	return long > others || others == 0 && len(strings.Join(cells, "")) >= min(len(h.Names)+1, 3)
 }
 
 // summaryOf recognises a row of totals, of averages or the like.
@@ -161,7 +206,7 @@ func (h *Header) summaryOf(cells []string) table.Remark {
 // labelledKind recognises a row that has a label, then only figures, and is unlike the rows of data.
 func (h *Header) labelledKind(cells []string) table.Remark {
 	p, first := h.passer, firstFilled(cells)
-	if first < 0 || first >= len(p.columns) {
+	if first < 0 || first >= min(len(h.Names), judgedColumns) {
 		return ""
 	}
 	meaning, isLabel := labelOf([]byte(cells[first]))
@@ -169,7 +214,7 @@ func (h *Header) labelledKind(cells []string) table.Remark {
 		return ""
 	}
 	hasGap, lacksID, hasSum := false, false, false
-	for column, usual := range p.columns {
+	for column, usual := range p.columns() {
 		cell := table.Row{Cells: cells}.Cell(column)
 		if _, isLabel := labelOf([]byte(cell)); !isLabel && !isFigure(cell) {
 			return ""
@@ -179,7 +224,7 @@ func (h *Header) labelledKind(cells []string) table.Remark {
 		lacksID = lacksID || cell == "" && usual.isFilled && isID
 		hasSum = hasSum || !isID && usual.hasOutcomes && !scores.IsOutcome([]byte(cell)) && !isSurveyCode(cell)
 	}
-	own := p.columns[first]
+	own := p.columns()[first]
 	isSummary := own.hasCodes && own.isDistinct || own.isDistinct && p.lastSummary
 	switch {
 	case h.isOf(Skills, first):
@@ -220,14 +265,24 @@ var (
 )
 
 // isUnits reports whether a row under the header describes the columns, as "(id),(seconds),0/1" does.
-func (h *Header) isUnits(row table.Row, rest *Header) bool {
-	described, unlike := 0, 0
+func (h *Header) isUnits(row table.Row, below []table.Row) bool {
+	if slices.ContainsFunc(row.Cells, parse.IsDigits) {
+		return false
+	}
+	rest := h.plainRows(slices.DeleteFunc(slices.Clone(below), func(other table.Row) bool {
+		return slices.Equal(other.Cells, row.Cells)
+	}))
+	described, unlike, alike := 0, 0, 0
 	for column, cell := range row.Cells[:min(len(row.Cells), len(h.Names), judgedColumns)] {
 		if parse.IsMissing([]byte(cell)) {
 			continue
 		}
 		isOther := func(other []byte) bool { return string(other) != cell }
 		switch key := usertext.Key(cell); {
+		case IsKeyLabel(cell):
+			return false
+		case !rest.Sampled(column, isOther):
+			alike++
 		case bracketed.MatchString(cell) && !rest.Holds(column, bracketed.Match),
 			unitWord.MatchString(cell) && !rest.Holds(column, scores.IsFraction),
 			len(h.Keys[column]) > 2 && key != h.Keys[column] && strings.Contains(key, h.Keys[column]) && !isCode([]byte(cell)):
@@ -236,11 +291,12 @@ func (h *Header) isUnits(row table.Row, rest *Header) bool {
 			rest.Holds(column, isCode) && !isCode([]byte(cell)):
 			unlike++
 		default:
-			return false
-		}
-		if !rest.Sampled(column, isOther) || IsKeyLabel(cell) {
-			return false
+			alike++
 		}
 	}
-	return described >= 2 || described > 0 && unlike > 0 || unlike >= 3 && row.Cell(0) != ""
+	if alike > 0 {
+		return described >= 3*alike && bracketed.MatchString(row.Cell(0))
+	}
+	hasID := !parse.IsMissing([]byte(row.Cell(0)))
+	return described >= 2 || described > 0 && (unlike > 0 || !hasID) || unlike >= 3 && hasID
 }

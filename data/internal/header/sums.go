@@ -1,6 +1,7 @@
 package header
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"slices"
@@ -57,12 +58,15 @@ func (h *Header) Sums(columns []int) (sums []int) {
 		all = append(all, h.summandOf(column))
 	}
 	// The smallest go first, so that a run may step over the subtotals within it.
-	bySize := slices.SortedStableFunc(slices.Values(all), func(a, b summand) int { return int(100 * (a.total - b.total)) })
+	bySize := slices.SortedStableFunc(slices.Values(all), func(a, b summand) int { return cmp.Compare(a.total, b.total) })
 	isNamed := func(s summand) bool { return len(s.name) <= 30 && sumName.MatchString(s.name) }
 	goesByName := 2*len(slices.DeleteFunc(slices.Clone(all), isNamed)) > len(all)
 	for _, s := range bySize {
+		if slices.Max(append(s.marks, 0)) <= 1 {
+			continue
+		}
 		others := slices.DeleteFunc(slices.Clone(all), func(other summand) bool { return other.column == s.column })
-		if goesByName && isNamed(s) && slices.Max(append(s.marks, 0)) > 1 || s.addsRun(others) || s.addsRun(s.namesakes(others)) {
+		if goesByName && isNamed(s) || s.addsRun(others) || s.addsRun(s.namesakes(others)) {
 			all, sums = others, append(sums, s.column)
 		}
 	}
@@ -79,7 +83,7 @@ func (s summand) namesakes(others []summand) []summand {
 
 // addsRun reports whether the column is the sum of two or more neighbours among the others.
 func (s summand) addsRun(others []summand) bool {
-	if len(s.marks) < 3 || slices.Max(s.marks) <= 1 || slices.Max(s.marks) == slices.Min(s.marks) {
+	if len(s.marks) < 3 || slices.Max(s.marks) == slices.Min(s.marks) {
 		return false
 	}
 	for first := range others {

@@ -142,3 +142,35 @@ func (g *Grader) Reading() string {
 	}
 	return "correct at " + g.Maximum + "; part marks are wrong"
 }
+
+// Fit compares a sample of marks with what looks like their maximum.
+type Fit struct {
+	// Full and Above count the marks that equal their maximum, and that pass it.
+	Full, Above int
+	// ones counts the marks of 1 out of more.
+	marks, ones int
+	highest     float64
+}
+
+// Add compares a cell with its maximum.
+func (f *Fit) Add(cell string, possible float64) {
+	earned, ok := parse.Number([]byte(cell))
+	if !ok || possible <= 0 || earned > possible && CodeCeiling(earned) > 0 {
+		return
+	}
+	f.marks, f.highest = f.marks+1, max(f.highest, earned)
+	switch {
+	case earned > possible:
+		f.Above++
+	case earned == possible:
+		f.Full++
+	case earned == 1:
+		f.ones++
+	}
+}
+
+// IsShares reports whether the marks are outcomes or shares already: often 1 where more is possible, and never above 1.
+func (f *Fit) IsShares() bool { return f.highest <= 1 && f.ones >= 8 }
+
+// IsOftenAbove reports whether more marks pass their maximum than extra credit explains.
+func (f *Fit) IsOftenAbove() bool { return 4*f.Above > f.marks }

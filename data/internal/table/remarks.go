@@ -3,6 +3,8 @@ package table
 import (
 	"regexp"
 	"strings"
+
+	"mastery/internal/base/usertext"
 )
 
 // Remark is a kind of row that holds no data, in words for the user.
@@ -29,6 +31,7 @@ var (
 
 // RemarkOf returns the kind of a line, or of a row's only cell, or "" if it may be data.
 func RemarkOf(line string) Remark {
+	line = usertext.PlainSpaces(line)
 	switch {
 	case fenceLine.MatchString(line):
 		return Fence
@@ -44,5 +47,8 @@ func RemarkOf(line string) Remark {
 
 // IsRule reports whether text is a part of a line that is drawn across a table.
 func IsRule(text string) bool {
-	return strings.ContainsAny(text, "-=_*—–─") && strings.Trim(text, "-=_*—–─┼+:| ") == ""
+	if text == "" || (text[0]|' ')-'a' < 26 || text[0]-'0' <= 9 {
+		return false
+	}
+	return text == "..." || strings.ContainsAny(text, "-=_*—–─…") && strings.Trim(text, "-=_*—–─…┼+:| ") == ""
 }

@@ -11,6 +11,7 @@ import (
 	"mastery/data/internal/format/quiz"
 	"mastery/data/internal/header"
 	"mastery/data/internal/parse"
+	"mastery/data/internal/scores"
 	"mastery/internal/base/usertext"
 )
 
@@ -117,7 +118,7 @@ func newQuizzesQuestions(h *header.Header) (questions []quiz.Question) {
 			}
 			possible, _ := quiz.ParseMarks(cells[total])
 			m, err := quiz.MarkOf(cells[id+toAnswer], cells[id+toPoints], possible/float64(asked))
-			m.Item = cells[id]
+			m.Item, m.Unmarked = cells[id], m.Unmarked || !m.Skipped && scores.IsUnmarked(cells[id+toStatus])
 			if err == nil && m.Earned > m.Possible*(1+1e-6) {
 				err = fmt.Errorf("%g points show that the questions differ in worth, and the report does not say how; "+
 					"make a table of 1 and 0 with a column for each question", m.Earned)

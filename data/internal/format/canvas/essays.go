@@ -16,17 +16,17 @@ import (
 // essayFinder tells which of an attempt's zeros that surplus stands for.
 type essayFinder struct {
 	// questions has the likeliest essay first.
-	questions []quiz.Question
-	nCorrect  int
+	questions       []quiz.Question
+	nCorrect, score int
 }
 
 // noteUnmarked makes the questions of a classic quiz report the answers that await marking.
 func noteUnmarked(h *header.Header, questions []quiz.Question) {
-	f := essayFinder{slices.Clone(questions), h.First("ncorrect")}
+	f := essayFinder{slices.Clone(questions), h.First("ncorrect"), h.First("score")}
 	if last := questions[len(questions)-1].Last; f.nCorrect == header.Absent && last == len(h.Names)-4 {
-		f.nCorrect = last + 1 // in another language
+		f.nCorrect, f.score = last+1, last+3 // in another language
 	}
-	if f.nCorrect == header.Absent || questions[0].Last != questions[0].First+1 {
+	if f.nCorrect == header.Absent || f.score == header.Absent || questions[0].Last != questions[0].First+1 {
 		return
 	}
 	signs := map[int][]float64{}
@@ -48,13 +48,18 @@ func noteUnmarked(h *header.Header, questions []quiz.Question) {
 // tally returns the questions of a row that have 0 points, and by how many "n correct" exceeds those that have more.
 func (f essayFinder) tally(cell func(column int) []byte) (zeros []int, surplus int) {
 	counted, _ := parse.Whole(cell(f.nCorrect))
-	surplus = int(counted)
+	surplus, earned := int(counted), 0.0
 	for _, q := range f.questions {
-		if points, ok := quiz.ParseMarks(cell(q.Last)); ok && points == 0 {
+		points, ok := quiz.ParseMarks(cell(q.Last))
+		if ok && points == 0 {
 			zeros = append(zeros, q.First)
 		} else if points > 0 {
-			surplus--
+			surplus, earned = surplus-1, earned+points
 		}
+	}
+	// A higher score shows that the columns of some questions were removed, which n correct still counts.
+	if score, _ := quiz.ParseMarks(cell(f.score)); score > earned+0.1 {
+		return zeros, 0
 	}
 	return zeros, surplus
 }

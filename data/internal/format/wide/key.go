@@ -15,24 +15,33 @@ import (
 	"mastery/internal/base/usertext"
 )
 
-// labelColumns is how many of a row's first cells may hold its label.
-const labelColumns = 6
-
-// isKeyRow reports whether a row is labelled as the key. With another name beside it, Key is a student's surname.
+// isKeyRow reports whether a row is labelled as the key, where a student would be named. With another name beside it,
+// Key is a student's surname.
 func isKeyRow(h *header.Header, row table.Row) bool {
-	cells := row.Cells[:min(len(row.Cells), len(h.Names), labelColumns)]
+	cells := row.Cells[:min(len(row.Cells), len(h.Names))]
 	if !slices.ContainsFunc(cells, header.IsKeyLabel) {
 		return false
 	}
+	isLabelled := false
 	for column, cell := range cells {
-		isName := strings.Contains(h.Keys[column], "name") || h.HasWord(column, "first last email")
-		isLabel := header.IsKeyLabel(cell) || parse.IsAnyOf([]byte(cell), "the", "teacher", "master", "test", "exam")
-		if isName && !h.HasWord(column, "quiz test exam class") && !isLabel && len(usertext.Key(cell)) > 1 &&
-			!parse.IsDigits(cell) && !parse.IsMissing([]byte(cell)) {
+		isName := strings.HasSuffix(h.Keys[column], "name") || slices.Contains([]string{"first", "last", "email"}, h.Keys[column])
+		isWord := len(usertext.Key(cell)) > 1 && !parse.IsDigits(cell) && !parse.IsMissing([]byte(cell))
+		switch {
+		case header.IsKeyLabel(cell):
+			isID := strings.HasSuffix(h.Keys[column], "id") || h.HasWord(column, header.StudentWords)
+			isLabelled = isLabelled || column == 0 || isName || isID || column == 1 && header.IsIndexKey(h.Keys[0])
+		case isName && isWord && !h.HasWord(column, "quiz test exam class course") &&
+			!parse.IsAnyOf([]byte(cell), "the", "teacher", "master", "test", "exam"):
 			return false
 		}
 	}
-	return true
+	return isLabelled
+}
+
+// hasKey reports whether there is --key, or a row of the key among the first.
+func hasKey(h *header.Header, o schema.Options) bool {
+	isKey := func(row table.Row) bool { return isKeyRow(h, row) }
+	return o.Key != "" || slices.ContainsFunc(h.Above, isKey) || slices.ContainsFunc(h.Rows.Sample, isKey)
 }
 
 // takeKeyRows passes over the rows of the key, and returns them. Unless the sample has only 0 and 1 for answers,
@@ -185,7 +194,7 @@ func (s *scheme) chooseKey(items []int, rows []table.Row) (source string, err er
 		return "the key in the column beside it", nil
 	}
 	for _, column := range items {
-		if cell := rows[0].Cell(column); !parse.IsMissing([]byte(cell)) && !header.IsKeyLabel(cell) {
+		if cell := rows[0].Cell(column); !parse.IsMissing([]byte(cell)) && (column > 0 || !header.IsKeyLabel(cell)) {
 			s.keys[column] = cell
 		}
 		for _, other := range rows[1:] {

@@ -1,10 +1,8 @@
 package wide
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"mastery/data/internal/build"
@@ -75,9 +73,8 @@ func looksUnmarked(h *header.Header, w columns, o schema.Options) bool {
 		}
 	}
 	hasMaxima := slices.ContainsFunc(h.PassedRows(), func(row header.Passed) bool { return row.Kind == header.Maxima })
-	return len(w.items) >= 2 && (outOf >= 2 || hasMaxima || o.Key != "" || holdsOptions(h, w) ||
-		len(companions(h, w.items, keyWords)) >= 2 ||
-		slices.ContainsFunc(slices.Concat(h.Above, h.Rows.Sample), func(row table.Row) bool { return isKeyRow(h, row) }))
+	return len(w.items) >= 2 && (outOf >= 2 || hasMaxima || hasKey(h, o) || holdsOptions(h, w) ||
+		len(companions(h, w.items, keyWords)) >= 2)
 }
 
 func isFractionOrUnmarked(cell []byte) bool {
@@ -153,125 +150,3 @@ func (s *scheme) start() func(cells [][]byte, column int) (schema.Outcome, error
 	}
 	return func(cells [][]byte, column int) (schema.Outcome, error) { return s.Grader.Grade(cells[column]) }
 }
-
-func (s *scheme) gradeMarks(cells [][]byte, column int) (schema.Outcome, error) {
-	if possible, ok := s.maximumIn[column]; ok {
-		return s.GradeOutOfCell(cells[column], cells[possible])
-	}
-	if possible, ok := s.maxima[column]; ok {
-		return s.Grader.GradeOutOf(cells[column], possible)
-	}
-	return s.Grader.Grade(cells[column])
-}
-
-var maximumWords = regexp.MustCompile(`(?i)max(?:imum)?(?:[ _]?(?:score|points|marks?))?|(?:points[ _]?)?possible|out[ _]?of`)
-
-// findMaxima looks for each column's maximum in another column, in its heading, in a row, and in its cells.
-func (s *scheme) findMaxima(w *columns) error {
-	s.maximumIn = companions(s.Header, w.items, maximumWords)
-	for _, column := range s.maximumIn {
-		w.items, s.Grader.Maximum = without(w.items, []int{column}), "the maximum in the column beside it"
-	}
-	row, err := s.rowOfMaxima(*w)
-	if err != nil {
-		return err
-	}
-	// A bare number in brackets is a maximum if most headings have one.
-	outOf := scores.OutOf
-	isBare := func(column int) bool { _, _, ok := scores.PerhapsOutOf(s.Names[column]); return !ok }
-	if 3*len(slices.DeleteFunc(slices.Clone(w.items), isBare)) >= 2*len(w.items) && !s.areCounted(w.items) {
-		outOf = scores.PerhapsOutOf
-	}
-	for _, column := range w.items {
-		source := ""
-		_, inHeading, isHeaded := outOf(s.Names[column])
-		inRow, isInRow := parse.Number([]byte(row.Cell(column)))
-		if !isInRow {
-			_, inRow, isInRow = scores.PerhapsOutOf("Q " + row.Cell(column))
-		}
-		switch {
-		case isHeaded:
-			s.maxima[column], source = inHeading, "the maximum in each heading"
-		case isInRow:
-			s.maxima[column], source = inRow, fmt.Sprintf("the maximum on line %d", row.Line)
-		case s.Holds(column, isFractionOrUnmarked):
-			source = "the maximum in each cell"
-		}
-		s.Grader.Maximum = cmp.Or(s.Grader.Maximum, source)
-	}
-	for column, possible := range s.maxima {
-		if possible == 0 {
-			w.items, w.skipped = without(w.items, []int{column}), append(w.skipped, column)
-		}
-	}
-	slices.Sort(w.skipped)
-	return nil
-}
-
-// areCounted reports whether the numbers in the headings cannot be maxima, since only outcomes stand under them.
-func (s *scheme) areCounted(items []int) bool {
-	return !slices.ContainsFunc(items, func(column int) bool { return !s.Sampled(column, scores.IsOutcome) })
-}
-
-// rowOfMaxima returns the row that gives the marks possible, or an empty one. Beside a row of minima, Max is only the
-// best that anyone did.
-func (s *scheme) rowOfMaxima(w columns) (table.Row, error) {
-	if above := slices.IndexFunc(s.Above, header.HasMaxima); above >= 0 && len(s.Above[above].Filled()) > 2 {
-		return s.Above[above], nil
-	}
-	passed := s.PassedRows()
-	hasFigures := slices.ContainsFunc(passed, func(row header.Passed) bool { return row.Kind == header.Figures })
-	for _, row := range passed {
-		isBest := hasFigures && row.Line > s.firstLine() && slices.ContainsFunc(row.Cells, func(cell string) bool {
-			return parse.IsAnyOf([]byte(cell), "max", "maximum")
-		})
-		hasMaximum := func(cell string) bool { _, _, ok := scores.PerhapsOutOf("Q " + cell); return ok }
-		if row.Kind == header.Maxima && !isBest || row.Kind == header.Units && slices.ContainsFunc(row.Cells, hasMaximum) {
-			return row.Row, nil
-		}
-	}
-	if w.student == header.Absent || s.areCounted(w.items) || hasFigures {
-		return table.Row{}, nil
-	}
-	ahead, err := s.Rows.Ahead()
-	for _, row := range ahead {
-		if label := []byte(row.Cell(w.student)); header.AmongStudents(label) == header.Maxima && !parse.IsAnyOf(label, "maximum") {
-			return row, nil
-		}
-	}
-	return table.Row{}, err
-}
-
-func (s *scheme) firstLine() int {
-	if len(s.Rows.Sample) == 0 {
-		return 0
-	}
-	return s.Rows.Sample[0].Line
-}
-
-func (s *scheme) lacksMaximum(column int) bool {
-	_, isKnown := s.maxima[column]
-	_, isBeside := s.maximumIn[column]
-	return !isKnown && !isBeside && !s.Holds(column, isFractionOrUnmarked)
-}
-
-// keepLike keeps as items the known ones, and any other column of scores that is named as one of them is.
-func (s *scheme) keepLike(w *columns, known []int) {
-	all := w.items
-	w.items = nil
-	for _, column := range all {
-		name, _, _ := scores.PerhapsOutOf(s.Names[column])
-		switch {
-		case isNoItem(name), s.Keys[column] == "date":
-			w.skipped = append(w.skipped, column)
-		case slices.Contains(known, column), s.isNamedLike(column, known) && s.Sampled(column, isMarks):
-			w.items = append(w.items, column)
-		case s.Holds(column, scores.IsScore):
-			w.aside = append(w.aside, column)
-		default:
-			w.skipped = append(w.skipped, column)
-		}
-	}
-}
-
-func isMarks(cell []byte) bool { return scores.IsScore(cell) || isFractionOrUnmarked(cell) }

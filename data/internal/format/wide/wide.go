@@ -26,7 +26,9 @@ func recognise(h *header.Header, o schema.Options) bool {
 	named := h.First(header.Item.Tiers[0]+" "+header.Skills.Tiers[0]+" "+header.Outcome.Tiers[0]) != header.Absent
 	// A model's --item-columns must not make a wide table of the questions that it is asked.
 	asked := len(o.ItemColumns) > 0 && h.First(header.Item.Tiers[0]+" "+header.Skills.Tiers[0]) == header.Absent
-	if o.ItemColumn+o.SkillColumn+o.CorrectColumn != "" || named && !asked {
+	// A scanner adds a column such as Correct, which counts.
+	isScanned := h.First(header.Item.AllKeys()+" "+header.Skills.Tiers[0]) == header.Absent && hasKey(h, o)
+	if o.ItemColumn+o.SkillColumn+o.CorrectColumn != "" || named && !asked && !isScanned {
 		return false
 	}
 	w, err := findColumns(h, o)
