@@ -23,6 +23,7 @@ from benchmarks import (
     nightly,
     reading,
     scale,
+    small,
 )
 from benchmarks.harness import Bench, CommandError, UnavailableError
 
@@ -43,6 +44,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "recommend": advice.recommend,
     "nightly": nightly.nightly,
     "fsrs": fsrs.fsrs,
+    "small": small.small,
     "new-items": items.new_items,
     "reading": reading.read_csv,
     "cores": cores.cores,
@@ -69,6 +71,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--device", choices=["cpu", "cuda"], default="cpu", help="where both sides train")
     add("--only", choices=list(SECTIONS), action="append", help="run this section; may be repeated")
     add("--bin", type=Path, default=Path(__file__).resolve().parent.parent / "bin", help="folder of the programs")
+    add("--other-bin", type=Path, help="folder of another build, which the small section also measures")
     add("--libfm", type=Path, help="libFM binary; without it, the bayesian-fm section is skipped")
     add("--threads", type=positive, default=usable_cores(), help="cores that either side may use")
     add("--epochs", type=positive, default=8, help="epochs of each timed training run")

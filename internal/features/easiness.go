@@ -14,6 +14,8 @@ type Easiness struct {
 	// their ID modulo the number of folds. A Served encoder has the last row alone.
 	Items   [][]float32 `json:"items"`
 	Answers [][]int32   `json:"answers"`
+	// FoldSkills, in a small log, has the skills' effects without each fold: (folds, skills). It is not Served.
+	FoldSkills [][]float32 `json:"fold_skills,omitempty"`
 	// Timed is set where the training log had times. Without them, no measure of time has been learned.
 	Timed bool `json:"timed"`
 	// Stale is Config.Stale. Where it is set, Timed is not.
@@ -33,6 +35,9 @@ func (f forecast) logit() float32 { return f.ofSkills + f.ofItem }
 func (e *Encoder) forecast(q *Question) forecast {
 	f := forecast{ofSkills: e.Easiness.OfSkills(q.Skills)}
 	table := min(e.Fold(q.User), len(e.Easiness.Items)-1)
+	if table < len(e.Easiness.FoldSkills) {
+		f.ofSkills = e.Easiness.Intercept + meanEffect(e.Easiness.FoldSkills[table], q.Skills)
+	}
 	if e.Items.IsTrained(q.Item) {
 		f.ofItem, f.answers = e.Easiness.Items[table][q.Item], e.Easiness.Answers[table][q.Item]
 	} else if score := e.catalogue.entries[q.Item].score; score != nil {

@@ -56,6 +56,7 @@ type Encoder struct {
 	Memory      *Memory       `json:"memory,omitempty"`
 	Content     *Content      `json:"content,omitempty"`
 	Tracker     *Tracker      `json:"tracker,omitempty"`
+	Filter      *Filter       `json:"filter,omitempty"`
 	// Days are those in which cards are reviewed.
 	Days schema.Days `json:"days,omitzero"`
 	// NewItems are those of the training's item table that its rows lacked.
@@ -211,6 +212,8 @@ type Config struct {
 	Stale bool
 	// NoGap hides a question's own time, which is then taken to be that of the previous answer.
 	NoGap bool
+	// Small says that the log is small, so Easiness learns its variances and a Filter follows the student.
+	Small bool
 	// Tracker fits the definition of mastery.
 	Tracker bool
 	// Cards says that the model itself follows items as cards, by their times and grades.

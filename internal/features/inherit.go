@@ -46,7 +46,9 @@ func (e *Encoder) CheckFollows(earlier *Encoder) error {
 func (e *Encoder) outline() string {
 	var names []string
 	for _, field := range e.Fields {
-		names = append(names, e.FieldName(field))
+		if field.Kind != Filtered { // which follows from the log's size
+			names = append(names, e.FieldName(field))
+		}
 	}
 	if e.Easiness != nil && e.Easiness.Timed {
 		names = append(names, "times")

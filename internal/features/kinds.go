@@ -34,6 +34,8 @@ const (
 	Responses Kind = "responses"
 	// Cards has the item's state in memory, and how recent reviews departed from what such states foretold.
 	Cards Kind = "cards"
+	// Filtered has what the Filter expects, and the offsets from which it does.
+	Filtered Kind = "filter"
 )
 
 // Field is a range of features of one kind.
@@ -53,6 +55,8 @@ type kindRules struct {
 	// A field has a feature for each trained id of its vocabulary, or else those that names lists.
 	vocabulary func(*Encoder, Field) *Vocabulary
 	names      []string
+	// dense is set where each of the names is a number of its own.
+	dense bool
 	// measures is set where the features are those of measures.
 	measures []*measure.Set
 	// column names the side column that the field reads, if it reads one.
@@ -146,6 +150,10 @@ var kinds = map[Kind]*kindRules{
 	Speeds:    measured(measure.Fields.Speeds),
 	Responses: measured(measure.Fields.Responses),
 	Cards:     measured(measure.Fields.Cards),
+	Filtered: {
+		names: filterNames[:], dense: true, encode: encodeFilter, entries: perRow(len(filterNames)),
+		needs: needsItemTallies | needsEasiness,
+	},
 }
 
 func skillsOf(e *Encoder, _ Field) *Vocabulary { return e.Skills }

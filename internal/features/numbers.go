@@ -8,6 +8,8 @@ type Numbers struct {
 	Columns []int32
 	Factors []float32
 	Width   int
+	// Names has the name of each column, or "" for a continuous value.
+	Names []string
 }
 
 // Numbers returns the same columns for all encoders with the same kinds of field.
@@ -16,19 +18,25 @@ func (e *Encoder) Numbers() Numbers {
 	for _, field := range e.placed {
 		feature := field.first
 		// A measure with knots becomes 1 more than its value, so that 0 means that it is absent.
-		addColumn := func(features int) {
+		addColumn := func(name string, features int) {
 			for knot := range features {
 				n.Columns[feature], n.Factors[feature] = int32(n.Width), float32(1+knot)
 				feature++
 			}
+			n.Names = append(n.Names, name)
 			n.Width++
 		}
 		if field.rules.number != nil {
-			addColumn(1)
+			addColumn("", 1)
+		}
+		if field.rules.dense {
+			for _, name := range field.rules.names {
+				addColumn(name, 1)
+			}
 		}
 		for _, set := range field.rules.measures {
 			for _, m := range set.Measures {
-				addColumn(max(m.Knots, 1))
+				addColumn(m.Name, max(m.Knots, 1))
 			}
 		}
 	}

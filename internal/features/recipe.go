@@ -19,6 +19,7 @@ type Recipe struct {
 	Answer      []recipeField     `json:"answer"`
 	Centres     [][]float32       `json:"centres,omitempty"`
 	Easiness    *Easiness         `json:"easiness,omitempty"`
+	Filter      *Filter           `json:"filter,omitempty"`
 	Summaries   []measure.Summary `json:"summaries,omitempty"`
 	Facts       *Facts            `json:"facts,omitempty"`
 	Memory      *Memory           `json:"memory,omitempty"`
@@ -53,7 +54,7 @@ func (e *Encoder) Recipe() Recipe {
 	r := Recipe{
 		RawCounts: e.RawCounts, NoGap: e.NoGap, Session: SessionSeconds, Window: e.HistoryWindow,
 		SkillSource: e.SkillSource, Question: []recipeField{}, Answer: e.answerFields,
-		Easiness: e.Easiness, Facts: e.Facts, Memory: e.Memory, Days: e.Days,
+		Easiness: e.Easiness, Filter: e.Filter, Facts: e.Facts, Memory: e.Memory, Days: e.Days,
 	}
 	if e.Content != nil {
 		r.Content = &recipeContent{e.Content.Intercept, e.Content.Skills, map[string]float32{}}

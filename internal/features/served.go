@@ -11,6 +11,7 @@ func (e *Encoder) Served() *Encoder {
 	served := new(*e)
 	served.Easiness = new(*e.Easiness)
 	served.Easiness.Items, served.Easiness.Answers = e.Easiness.Items[EasinessFolds:], e.Easiness.Answers[EasinessFolds:]
+	served.Easiness.FoldSkills = nil
 	served.Facts = e.Facts.withoutFolds()
 	if !e.Has(User) {
 		served.Users, served.anonymous = NewVocabulary(nil, 0), anonymousUsers{}

@@ -48,6 +48,8 @@ type Student struct {
 	Latest [2]float32
 	// Previous is the recurrent input that stands for the answers observed last.
 	Previous []sparse.Entry `compact:"-"`
+	// Recent is the Filter's belief about the latest answers.
+	Recent Belief
 }
 
 // Reset forgets every answer, and keeps the buffers.
@@ -70,6 +72,9 @@ func (e *Encoder) Observe(s *Student, answers []Answer) {
 	before, wasTimed, lastTime := s.Total.Attempts, s.Timed, s.LastTime
 	for _, answer := range answers {
 		s.AdvanceClock(answer.Time)
+		if e.Filter != nil {
+			e.filterAnswer(s, &answer)
+		}
 		s.Total.add(answer.Correct)
 		if e.needs&needsItemTallies != 0 {
 			s.Items.open(answer.Item).add(answer.Correct)

@@ -21,6 +21,8 @@ type Tally struct {
 	Level Level
 	Card  memory.Card
 	Note  ID
+	// Belief is kept where there is a Filter.
+	Belief Belief
 }
 
 // Event is an answer's time, with the tally's counts before it.

@@ -25,6 +25,9 @@ type Tracker struct {
 	Forgetting float64 `json:"forgetting"`
 	LogDays    float64 `json:"log_days"`
 	Spacing    float64 `json:"spacing"`
+	// Doubt caps mastery at the rate of success under which the latest failures on the skill would have this chance,
+	// whatever the student does elsewhere. With 0 there is no cap.
+	Doubt float64 `json:"doubt,omitempty"`
 
 	// Timed and Baseline stand in for Easiness, in an encoder that has none. Timed is set where the training log had times.
 	Timed    bool      `json:"timed,omitempty"`
@@ -63,7 +66,12 @@ type Level struct {
 	// Spaced counts the correct answers that came after a break, and Time is that of the last answer.
 	Spaced int32
 	Time   float64
+	// Failures counts the wrong answers, of which each correct one forgives a share. It is kept where there is Doubt.
+	Failures float64
 }
+
+// unforgiven is the share of Level.Failures that a correct answer leaves.
+const unforgiven = 0.6
 
 // idleDays counts from the end of the last answer's session. It is 0 if the moment is NaN.
 func (l *Level) idleDays(now float64) float64 {
@@ -100,6 +108,11 @@ func (t *Tracker) Learn(shared *Level, skills []*Level, easiness float64, correc
 		}
 		l.Logit += rate*surprise/math.Sqrt(1+t.Settling*float64(l.Answers)) + gain/float64(1+l.Answers)
 		l.Answers++
+		if correct {
+			l.Failures *= unforgiven
+		} else if t.Doubt > 0 {
+			l.Failures++
+		}
 		if !math.IsNaN(now) {
 			l.Time = now
 		}
@@ -160,8 +173,15 @@ func (e *Encoder) Track(s *Student, answers []Answer) {
 
 // Mastery returns a student's mastery of a skill, known or not, at a time or NaN. It needs a Tracker.
 func (e *Encoder) Mastery(s *Student, skill ID, time float64) float32 {
-	level := e.Tracker.faded(&s.Skills.Of(skill).Level, e.TrackedTime(s, time))
-	return measure.Sigmoid(e.TypicalEasiness(skill) + float32(e.Tracker.Start+s.Total.Level.Logit+level))
+	level := &s.Skills.Of(skill).Level
+	faded := e.Tracker.faded(level, e.TrackedTime(s, time))
+	logit := e.TypicalEasiness(skill) + float32(e.Tracker.Start+s.Total.Level.Logit+faded)
+	if level.Failures > 0 {
+		failure := math.Pow(e.Tracker.Doubt, 1/level.Failures)
+		fade := level.Logit - faded
+		logit = min(logit, float32(math.Log((1-failure)/failure)-fade))
+	}
+	return measure.Sigmoid(logit)
 }
 
 // Lead returns the logits by which a student's levels put them ahead of a new student on a question. It needs a Tracker.

@@ -36,6 +36,8 @@ type Kind struct {
 	Selects bool
 	// Refits is set where the model is finally fitted again, on the validation rows too.
 	Refits bool
+	// Base is set where a small log gives the model a base, into which the rest is blended as far as it helps.
+	Base bool
 	// Intervals is set where the predictor is a learn.Uncertain.
 	Intervals bool
 

@@ -48,6 +48,7 @@ func ownKind() Kind {
 			c.Recurrent = s.Encoder == "gru" && !c.Stale
 		}, "recurrent", "ensemble")
 	kind.Learn, kind.Refits, kind.Intervals = ensemble.Of(kind.Learn), true, true
+	kind.Base = true
 	return kind
 }
 

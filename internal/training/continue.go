@@ -6,7 +6,6 @@ import (
 
 	"mastery/internal/features/timeline"
 	"mastery/internal/model"
-	"mastery/internal/model/forest"
 	"mastery/internal/model/learn"
 	"mastery/internal/model/metrics"
 	"mastery/internal/training/ledger"
@@ -75,12 +74,8 @@ func (r *run) carryOn(ctx context.Context) error {
 	if r.Kind.Selects {
 		f.problem.Epochs, f.problem.Origin.Kept = effort(r.Init.Epochs, r.Settings.Epochs, float64(fresh)/float64(rows))
 	}
-	trees, err := forest.Load(r.Init.Encoder, r.Init.Weights)
-	if err != nil {
+	if err := r.keepBlend(); err != nil {
 		return err
-	}
-	if trees != nil && r.Settings.Trees > 0 {
-		r.Blend = &Blend{min(trees.Trees(), r.Settings.Trees), trees.Share, metrics.Scores{Undefined: unjudged}}
 	}
 	return r.train(ctx, f)
 }

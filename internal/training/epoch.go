@@ -113,16 +113,17 @@ func (r *run) record(epoch Epoch) (best bool) {
 			r.say("validation has no AUC (%s), so its log loss chooses the epoch", epoch.Valid.Undefined)
 		}
 	}
-	if best = !r.Kind.Selects || epoch.Epoch == 1 || improves(epoch.Valid, r.BestScores); best {
+	if best = !r.Kind.Selects || epoch.Epoch == 1 || r.improves(epoch.Valid); best {
 		r.BestEpoch, r.BestScores = epoch.Epoch, epoch.Valid
 	}
 	return best
 }
 
-// improves compares by AUC, or else by log loss. With nothing to score, the later epoch is the better.
-func improves(scores, best metrics.Scores) bool {
-	switch {
-	case scores.AUC != nil && *scores.AUC != *best.AUC:
+// improves compares by AUC, or else by log loss, which is the steadier on a small log. With nothing to score, the later
+// epoch is the better.
+func (r *run) improves(scores metrics.Scores) bool {
+	switch best := r.BestScores; {
+	case !r.hasBase && scores.AUC != nil && *scores.AUC != *best.AUC:
 		return *scores.AUC > *best.AUC
 	case scores.LogLoss != nil:
 		return *scores.LogLoss < *best.LogLoss

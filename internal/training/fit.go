@@ -24,6 +24,9 @@ import (
 type fit struct {
 	parts   timeline.Part
 	problem *learn.Problem
+	// folds is set in cross-validation. turns has a problem for each, or else problem alone.
+	folds   []split.Fold
+	turns   []*learn.Problem
 	room    allowance
 	learner learn.Learner
 	// encoderText returns the encoder as the state stores it.
@@ -54,6 +57,9 @@ func (r *run) train(ctx context.Context, f *fit) error {
 	if err := r.fitFeatures(ctx, f); err != nil {
 		return r.unprepared(ctx, err)
 	}
+	if err := r.fitFolds(ctx, f); err != nil {
+		return r.unprepared(ctx, err)
+	}
 	if r.Ended {
 		r.restored = nil
 		return r.saveModel(f) // the process may have been killed between the state and the model
@@ -68,7 +74,10 @@ func (r *run) train(ctx context.Context, f *fit) error {
 	if f.learner != nil {
 		err = errors.Join(err, f.learner.Close())
 	}
-	f.learner, f.problem.TrainingSet, f.problem.ValidationSet = nil, nil, nil
+	f.learner = nil
+	for _, turn := range f.turns {
+		turn.TrainingSet, turn.ValidationSet = nil, nil
+	}
 	runtime.GC() // or the encoded rows would lie beside those of what follows
 	return errors.Join(err, store.Close())
 }
@@ -88,7 +97,11 @@ func (r *run) encoderFor(ctx context.Context, training *timeline.View) (*feature
 		stored.Recognise(training)
 		return stored, nil, nil
 	}
-	config := features.Config{NewStudents: r.Parts.NewStudents(), Items: r.Items, Threads: r.Threads}
+	return r.fitEncoder(ctx, r.featureConfig(), training)
+}
+
+func (r *run) featureConfig() features.Config {
+	config := features.Config{NewStudents: r.Parts.NewStudents(), Small: r.hasBase, Items: r.Items, Threads: r.Threads}
 	if r.Init != nil {
 		config.NewStudents = !r.Init.Encoder.Has(features.User)
 	}
@@ -96,6 +109,10 @@ func (r *run) encoderFor(ctx context.Context, training *timeline.View) (*feature
 	if r.Init == nil && !r.Kind.Selects && !r.Refitting && r.fitsTwice() {
 		config.Tracker = false // a quick model's final fit follows at once, and only that one's is kept
 	}
+	return config
+}
+
+func (r *run) fitEncoder(ctx context.Context, config features.Config, training *timeline.View) (*features.Encoder, []string, error) {
 	var notes []string
 	encoder, err := UnlessStopped(ctx, func() (encoder *features.Encoder, err error) {
 		encoder, notes, err = fitting.Fit(config, training, r.QMatrix)
@@ -136,9 +153,7 @@ func (r *run) fitFeatures(ctx context.Context, f *fit) (err error) {
 
 func (r *run) startLearner(ctx context.Context, f *fit, store *dataset.Store) (err error) {
 	if r.Kind.CUDA {
-		if err = r.encode(ctx, f, store); err == nil {
-			f.learner, err = r.Kind.Learn(f.problem)
-		}
+		err = r.startNetworks(ctx, f, store)
 	} else {
 		problem := *f.problem
 		f.learner, err = UnlessStopped(ctx, func() (learn.Learner, error) { return r.Kind.Learn(&problem) })
@@ -154,20 +169,37 @@ func (r *run) startLearner(ctx context.Context, f *fit, store *dataset.Store) (e
 	return nil
 }
 
-func (r *run) encode(ctx context.Context, f *fit, store *dataset.Store) (err error) {
-	p, options := f.problem, dataset.Options{Store: store, Threads: f.room.threads, Device: r.Device}
-	if p.TrainingSet, err = dataset.New(ctx, p.Features, p.Training, options); err != nil {
-		return err
-	}
-	if p.Validation != nil {
-		if p.ValidationSet, err = dataset.New(ctx, p.Features, p.Validation, options); err != nil {
+// startNetworks encodes the rows of each of a fit's turns, and starts a network on them.
+func (r *run) startNetworks(ctx context.Context, f *fit, store *dataset.Store) error {
+	cross := &crossLearner{}
+	f.learner = cross // so that those that have started are closed, whatever fails
+	for _, turn := range f.turns {
+		if err := encode(ctx, turn, dataset.Options{Store: store, Threads: f.room.threads, Device: r.Device}); err != nil {
 			return err
 		}
+		learner, err := r.Kind.Learn(turn)
+		if err != nil {
+			return err
+		}
+		cross.learners = append(cross.learners, learner)
+	}
+	if len(f.turns) == 1 {
+		f.learner = cross.learners[0]
 	}
 	if spilled := store.Spilled(); spilled > 0 {
 		r.say("%s of encoded rows do not fit in --memory, and are kept in %s while they are needed", bytesText(spilled), r.Directory.Path)
 	}
 	return nil
+}
+
+func encode(ctx context.Context, p *learn.Problem, options dataset.Options) (err error) {
+	if p.TrainingSet, err = dataset.New(ctx, p.Features, p.Training, options); err != nil {
+		return err
+	}
+	if p.Validation != nil {
+		p.ValidationSet, err = dataset.New(ctx, p.Features, p.Validation, options)
+	}
+	return err
 }
 
 func (r *run) announce(f *fit, notes []string) {
@@ -186,6 +218,9 @@ func (r *run) announce(f *fit, notes []string) {
 		r.say("--split none: the model learns from all %d rows, so there is no test score", rows.Train+rows.Valid)
 	} else {
 		r.say("%s split: %d training, %d validation and %d test rows", r.Parts.Kind, rows.Train, rows.Valid, rows.Test)
+	}
+	if f.folds != nil {
+		r.say("the log is small, so the students of the training and validation rows take turns to validate, in %d folds", len(f.folds))
 	}
 	r.say("training %s on the features %s, on %s with --threads %d", r.Kind.Name, r.Settings.Features, r.Device.Name(), r.Threads)
 	if f.problem.Validation == nil && r.Kind.Selects && !r.carriesOn {
@@ -211,7 +246,7 @@ func (r *run) description(f *fit) model.Description {
 		description.Epochs, description.ChosenOn = r.Init.Epochs, r.Init.ChosenOn
 	} else if r.Kind.Selects {
 		description.Epochs = r.BestEpoch
-		if rows := r.rows(); rows.Valid > 0 {
+		if rows := r.rows(); r.validates() {
 			description.ChosenOn = rows.Train + rows.Valid
 		}
 	}

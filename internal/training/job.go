@@ -12,6 +12,7 @@ import (
 	"mastery/internal/engine/graph"
 	"mastery/internal/model"
 	"mastery/internal/model/learn"
+	"mastery/internal/training/split"
 )
 
 // Job is one run of training.
@@ -49,6 +50,9 @@ type run struct {
 	state
 	// carriesOn is set where the run starts from the weights of Init, and keeps its choices.
 	carriesOn bool
+	// hasBase is set where the log is small, and folds where it is cross-validated too.
+	hasBase bool
+	folds   []split.Fold
 	// last is the latest fit, whose chosen weights are the model.
 	last *fit
 	// probabilities has room for each row of the log.
@@ -73,6 +77,7 @@ func Run(ctx context.Context, job Job) (*model.Model, *Result, error) {
 			return nil, nil, err
 		}
 	}
+	r.sizeUp()
 	if r.carriesOn {
 		stages = continuedStages
 	}

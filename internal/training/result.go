@@ -35,11 +35,13 @@ type Result struct {
 	Train metrics.Scores `json:"train"`
 	Valid metrics.Scores `json:"valid"`
 	Test  metrics.Scores `json:"test"`
+	// TestMargins is set where Test rests on a handful of students.
+	TestMargins *metrics.Margins `json:"test_interval,omitempty"`
 	// Guards says what was done to keep the scores true.
 	Guards []guard.Finding `json:"guards"`
 	// Init is set where the run continued an earlier model.
 	Init *Continued `json:"init,omitempty"`
-	// Blend is set where trees are blended in.
+	// Blend is set where trees or a base are blended in.
 	Blend *Blend `json:"blend,omitempty"`
 	Cards
 	// MarkedIDs counts the cells of predictions.csv that have a mark. Without any, its ids are verbatim.
@@ -102,11 +104,28 @@ func (r *Result) String() string {
 		}
 		text.WriteByte('\n')
 	}
+	text.WriteString(r.marginsText())
 	for _, line := range r.GuardLines() {
 		fmt.Fprintln(&text, line)
 	}
 	text.WriteString(r.parametersText())
 	return text.String()
+}
+
+// marginsText is a line with the intervals of the test's scores, if it has any.
+func (r *Result) marginsText() string {
+	m := r.TestMargins
+	if m == nil {
+		return ""
+	}
+	span := func(interval *metrics.Interval) string {
+		if interval == nil {
+			return "unknown"
+		}
+		return fmt.Sprintf("%.2f to %.2f", interval[0], interval[1])
+	}
+	return fmt.Sprintf("the test has only %d students; 95%% intervals: AUC %s, accuracy %s, log loss %s\n",
+		m.Students, span(m.AUC), span(m.Accuracy), span(m.LogLoss))
 }
 
 // ReadResult reads the result of a finished run. The error wraps fs.ErrNotExist for any other directory.

@@ -12,9 +12,9 @@ import (
 var stages = []func(*run, context.Context) error{
 	(*run).resume,
 	(*run).chooseEpochs,
-	(*run).chooseTrees,
+	(*run).chooseBlend,
 	(*run).refit,
-	(*run).growTrees,
+	(*run).blend,
 	(*run).score,
 }
 
@@ -22,7 +22,7 @@ var stages = []func(*run, context.Context) error{
 var continuedStages = []func(*run, context.Context) error{
 	(*run).resume,
 	(*run).carryOn,
-	(*run).growTrees,
+	(*run).blend,
 	(*run).score,
 }
 
@@ -32,7 +32,9 @@ func (r *run) chooseEpochs(ctx context.Context) error {
 		return nil
 	}
 	f := r.newFit(timeline.Training, r.Settings.Epochs)
-	if view := r.Parts.View(timeline.Validation, timeline.Training); view.Len() > 0 {
+	if r.folds != nil {
+		f = r.newCrossFit()
+	} else if view := r.Parts.View(timeline.Validation, timeline.Training); view.Len() > 0 {
 		f.problem.Validation = view
 	}
 	if r.fitsTwice() {
@@ -75,4 +77,6 @@ func (r *run) refits() bool {
 // fitsTwice also holds for an ensemble that does not refit, since the first fit is of one member.
 func (r *run) fitsTwice() bool { return (r.refits() || r.Settings.Members > 1) && r.validates() }
 
-func (r *run) validates() bool { return r.Parts.View(timeline.Validation, timeline.Training).Len() > 0 }
+func (r *run) validates() bool {
+	return r.folds != nil || r.Parts.View(timeline.Validation, timeline.Training).Len() > 0
+}

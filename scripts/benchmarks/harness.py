@@ -98,6 +98,7 @@ class Bench:
     logs: Path | None
     device: str
     bin: Path
+    other_bin: Path | None
     libfm: Path | None
     threads: int
     epochs: int

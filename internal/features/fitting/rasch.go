@@ -63,9 +63,14 @@ type raschRow struct {
 	outcome, p           float32
 }
 
-// fitEasiness sets Easiness, and returns the students' abilities.
+// fitEasiness sets Easiness, and for a small log Filter too. It returns the students' abilities.
 func (f *fitter) fitEasiness() []float32 {
 	f.Easiness = &features.Easiness{Timed: f.log.Time != nil && !f.config.Stale, Stale: f.config.Stale}
+	if f.config.Small {
+		abilities, itemSpread := f.fitPooledEasiness()
+		f.fitFilter(itemSpread)
+		return abilities
+	}
 	r := f.fitRasch()
 	easiness := f.Easiness
 	easiness.Items, easiness.Answers = r.fitFolds()

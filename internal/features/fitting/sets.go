@@ -95,6 +95,9 @@ func (f *fitter) addSurprises() {
 		f.addContinuous()
 	}
 	f.add(features.Surprises)
+	if f.config.Small {
+		f.add(features.Filtered)
+	}
 	if f.config.Stale {
 		f.note("the held-out answers come later and feed no history, " +
 			"so the features leave out what tells of the latest answers")

@@ -33,8 +33,11 @@ func withParameters(t features.Tracker, w []float64) *features.Tracker {
 	return &t
 }
 
-// trackerNudge is the step of the finite differences that give the tracker's slopes.
-const trackerNudge = 1e-5
+// doubt leaves a student with 0 of 5 on a skill a mastery of 45% at most, and one with 0 of 10 of 26%.
+const doubt = 0.05
+
+// nudge is the step of the finite differences that give a fit's slopes.
+const nudge = 1e-5
 
 // effort bounds a fit: the rows of its sample of students, and its steps.
 type effort struct{ rows, steps int }
@@ -87,30 +90,41 @@ func (f *fitter) trackedAnswers(rows int) (answers []trackedAnswer, levels int) 
 
 // fitTracker sets Tracker, the definition of mastery, by Fisher scoring.
 func (f *fitter) fitTracker() {
-	f.Tracker = &features.Tracker{}
+	f.Tracker = &features.Tracker{Doubt: doubt}
 	most := thorough
 	if f.Easiness == nil {
 		most = brief
 		f.Tracker.Timed, f.Tracker.Baseline = f.log.Time != nil, f.fitBaseline()
 	}
 	answers, levels := f.trackedAnswers(most.rows)
-	priors := trackerPriors()
+	w := f.fitByNudging(trackerPriors(), most.steps,
+		func(row int) bool { return answers[row].correct },
+		func(w, logits []float64) []float64 {
+			return follow(withParameters(*f.Tracker, w), logits, answers, make([]features.Level, levels))
+		})
+	f.Tracker = withParameters(*f.Tracker, w)
+}
+
+// fitByNudging returns the most probable parameters of a model that appends a logit for each answer. It takes their
+// slopes from finite differences.
+func (f *fitter) fitByNudging(
+	priors []fisher.Parameter, steps int, isCorrect func(row int) bool, predict func(w, logits []float64) []float64,
+) []float64 {
 	// logits[i] is from the parameters with the i-th nudged, and the last from them as they are.
 	logits, slopes := make([][]float64, len(priors)+1), make([]float64, len(priors))
-	fit := fisher.New(priors, func(w []float64, sums *fisher.Sums) {
+	return fisher.New(priors, func(w []float64, sums *fisher.Sums) {
 		parallel.For(f.config.Threads, len(logits), func(_, i int) {
 			nudged := append(slices.Clone(w), 0)
-			nudged[i] += trackerNudge
-			logits[i] = follow(withParameters(*f.Tracker, nudged), logits[i][:0], answers, make([]features.Level, levels))
+			nudged[i] += nudge
+			logits[i] = predict(nudged, logits[i][:0])
 		})
 		for row, logit := range logits[len(w)] {
 			for i := range slopes {
-				slopes[i] = (logits[i][row] - logit) / trackerNudge
+				slopes[i] = (logits[i][row] - logit) / nudge
 			}
-			sums.Add(1/(1+math.Exp(-logit)), answers[row].correct, 1, slopes)
+			sums.Add(1/(1+math.Exp(-logit)), isCorrect(row), 1, slopes)
 		}
-	})
-	f.Tracker = withParameters(*f.Tracker, fit.Run(most.steps))
+	}).Run(steps)
 }
 
 // follow appends the logit that a tracker expects of each answer, as it learns from one after another.

@@ -46,20 +46,20 @@ func asONNX(m *model.Model) (*Export, error) {
 		jsonFile("recipe.json", steps),
 		jsonFile("vocabularies.json", m.Encoder.Vocabularies()),
 		pythonFile("example.py"), pythonFile("encoder.py"), pythonFile("history.py"),
-		pythonFile("surprises.py"), pythonFile("facts.py"),
+		pythonFile("surprises.py"), pythonFile("facts.py"), pythonFile("beliefs.py"),
 	}}, nil
 }
 
 // networks is the predictor of a neural model.
 type networks interface {
 	Plans() []*graph.Plan
-	Forest() *forest.Forest
+	Forests() forest.Stack
 }
 
 func graphOf(m *model.Model) (*onnx.Graph, error) {
 	switch p := m.Predictor.(type) {
 	case networks:
-		return onnx.FromPlans(p.Plans(), p.Forest())
+		return onnx.FromPlans(p.Plans(), p.Forests())
 	case interface{ Posterior() gibbs.Posterior }:
 		return onnx.FromPosterior(p.Posterior(), m.Encoder.Inputs()[0]), nil
 	}

@@ -32,11 +32,8 @@ type Blender struct {
 	places  []uint64
 }
 
-// Blender returns nil for a nil forest.
+// Blender returns a new blender of the forest.
 func (f *Forest) Blender() *Blender {
-	if f == nil {
-		return nil
-	}
 	b := &Blender{f, make([]uint64, len(f.Starts)), make([]uint64, f.Trees()), make([]float32, lanes*f.Width), make([]uint64, f.Width)}
 	for i, start := range f.Starts {
 		if ramp := float64(start) / Ramp; math.Abs(ramp) < farthestRamp && ramp == math.Floor(ramp) {
@@ -56,19 +53,9 @@ func laneOf(value float32) uint64 {
 	return uint64(laneZero + int64(math.Floor(ramps)+math.Ceil(ramps)))
 }
 
-// Blend mixes the forest's probability for each row into p. A nil blender leaves p as it is.
-func (b *Blender) Blend(p []float32, rows *sparse.Rows) {
-	if b != nil {
-		b.blend(rows, func(i int) *float32 { return &p[i] })
-	}
-}
-
-// BlendEncoded blends into p[row] for each of a log's rows that is asked. A nil forest leaves p as it is.
+// BlendEncoded blends into p[row] for each of a log's rows that is asked.
 func (f *Forest) BlendEncoded(encoded *features.Encoded, p []float32) {
-	if f == nil {
-		return
-	}
-	f.Blender().blend(encoded.Inputs[0], func(i int) *float32 {
+	f.Blender().blend(encoded.Inputs[0], 0, func(i int) *float32 {
 		if row := encoded.Rows[i]; row != features.HistoryOnly {
 			return &p[row]
 		}
@@ -77,7 +64,7 @@ func (f *Forest) BlendEncoded(encoded *features.Encoded, p []float32) {
 }
 
 // blend skips the rows for which target returns nil.
-func (b *Blender) blend(rows *sparse.Rows, target func(i int) *float32) {
+func (b *Blender) blend(rows *sparse.Rows, deviations float32, target func(i int) *float32) {
 	f := b.forest
 	for i := 0; i < rows.Len(); {
 		var targets [lanes]*float32
@@ -91,6 +78,9 @@ func (b *Blender) blend(rows *sparse.Rows, target func(i int) *float32) {
 		}
 		logits := b.logits(used)
 		for lane, p := range targets[:used] {
+			if f.spread != 0 {
+				logits[lane] += deviations * b.row(lane)[f.spread]
+			}
 			*p += f.Share * (learn.Probability(float64(logits[lane])) - *p)
 		}
 	}
@@ -104,6 +94,9 @@ func (b *Blender) logits(used int) (sums [lanes]float32) {
 	clear(b.places)
 	for lane := range used {
 		sums[lane] = f.linear(b.row(lane))
+		if f.Trees() == 0 {
+			continue
+		}
 		for column, value := range b.row(lane) {
 			b.places[column] |= laneOf(value) << (lane * laneBits)
 		}

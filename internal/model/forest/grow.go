@@ -76,7 +76,7 @@ func Grow(e *features.Encoder, training, validation *timeline.View, c Config) *F
 		return nil
 	}
 	f.Depth = min(max(bits.Len(uint(len(g.correct)/1000)), 2), maxDepth)
-	f.Linear = g.fitLinear()
+	f.Linear = g.fitLinear(slices.Repeat([]fisher.Parameter{fisher.Free(0, linearSpread)}, f.Width), c.Threads)
 	g.prepare(f, g.cuts, c.Threads)
 	g.moments, g.nodes, g.histograms = make([]moments, len(g.correct)), make([]uint8, len(g.correct)), make([][256][bins]moments, c.Threads)
 
@@ -99,31 +99,34 @@ func Grow(e *features.Encoder, training, validation *timeline.View, c Config) *F
 }
 
 // fitLinear fits the regression on centred columns, so that the prior does not pull on the intercept.
-func (g *grower) fitLinear() (weights []float32) {
-	means := make([]float64, g.width)
-	for i := range min(len(g.correct), cutRows) {
-		for column, value := range g.row(i) {
-			means[column] += float64(value) / float64(min(len(g.correct), cutRows))
+func (s *sample) fitLinear(priors []fisher.Parameter, threads int) (weights []float32) {
+	means := make([]float64, s.width)
+	for i := range min(len(s.correct), cutRows) {
+		for column, value := range s.row(i) {
+			means[column] += float64(value) / float64(min(len(s.correct), cutRows))
 		}
 	}
-	priors := append(slices.Repeat([]fisher.Parameter{fisher.Free(0, linearSpread)}, g.width), fisher.Free(0, 10))
-	fit := fisher.New(priors, func(w []float64, sums *fisher.Sums) {
-		sums.InParts(g.threads, g.chunks(), func(chunk int, sums *fisher.Sums) {
-			slopes := append(make([]float64, g.width, g.width+1), 1)
-			for i := chunk * chunkRows; i < min((chunk+1)*chunkRows, len(g.correct)); i++ {
-				for column, value := range g.row(i) {
+	intercept := fisher.Free(0, 10)
+	for column, prior := range priors {
+		intercept.Centre += prior.Centre * means[column]
+	}
+	fit := fisher.New(append(priors, intercept), func(w []float64, sums *fisher.Sums) {
+		sums.InParts(threads, s.chunks(), func(chunk int, sums *fisher.Sums) {
+			slopes := append(make([]float64, s.width, s.width+1), 1)
+			for i := chunk * chunkRows; i < min((chunk+1)*chunkRows, len(s.correct)); i++ {
+				for column, value := range s.row(i) {
 					slopes[column] = float64(value) - means[column]
 				}
-				sums.Add(1/(1+math.Exp(-floats.Dot(w, slopes))), g.correct[i], 1, slopes)
+				sums.Add(1/(1+math.Exp(-floats.Dot(w, slopes))), s.correct[i], 1, slopes)
 			}
 		})
 	})
-	fit.Thinning = len(g.correct)/curvatureRows + 1
+	fit.Thinning = len(s.correct)/curvatureRows + 1
 	w := fit.Run(linearSteps)
-	for _, weight := range w[:g.width] {
+	for _, weight := range w[:s.width] {
 		weights = append(weights, float32(weight))
 	}
-	return append(weights, float32(w[g.width]-floats.Dot(w[:g.width], means)))
+	return append(weights, float32(w[s.width]-floats.Dot(w[:s.width], means)))
 }
 
 func (g *grower) addTree() (questions []question, leaves []float32) {

@@ -16,6 +16,7 @@ func (e committee) Intervals(s *learn.Student, questions []features.Question, le
 	defer e.sessions.Put(d)
 	members, n := len(e.plans), float64(len(e.plans))
 	quantile := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile((1 + level) / 2)
+	deviations := float32(distuv.UnitNormal.Quantile((1 + level) / 2))
 	logits := make([]float64, min(len(questions), sessionRows)*members) // (rows, members)
 	for first := 0; first < len(questions); first += sessionRows {
 		asked := questions[first:min(first+sessionRows, len(questions))]
@@ -31,7 +32,7 @@ func (e committee) Intervals(s *learn.Student, questions []features.Question, le
 			reach := quantile * deviation * math.Sqrt(1+1/n)
 			low[first+i], high[first+i] = min(learn.Probability(mean-reach), p[i]), max(learn.Probability(mean+reach), p[i])
 		}
-		d.blender.Blend(low[first:], d.examples.Inputs[0])
-		d.blender.Blend(high[first:], d.examples.Inputs[0])
+		d.blenders.BlendEnd(low[first:], d.examples.Inputs[0], -deviations)
+		d.blenders.BlendEnd(high[first:], d.examples.Inputs[0], deviations)
 	}
 }

@@ -22,8 +22,8 @@ const offloadedWindows = 64
 type offloaded struct {
 	device  graph.Device
 	members []offloadedMember
-	// trees stay on the host.
-	trees *forest.Forest
+	// forests stay on the host.
+	forests forest.Stack
 	// rows bounds the rows of a call.
 	rows int
 }
@@ -39,7 +39,7 @@ type offloadedMember struct {
 
 // Offload implements learn.Offloader.
 func (p *Predictor) Offload(device graph.Device, rows int) learn.DeviceBatcher {
-	o := &offloaded{device: device, members: make([]offloadedMember, len(p.plans)), trees: p.trees, rows: rows}
+	o := &offloaded{device: device, members: make([]offloadedMember, len(p.plans)), forests: p.forests, rows: rows}
 	for i, plan := range p.plans {
 		o.members[i].plan, o.members[i].schedule.window = plan, plan.Window
 	}
@@ -70,7 +70,7 @@ func (o *offloaded) average(encoded *features.Encoded, p []float32) error {
 		}
 		averageInto(p, encoded.Rows, logits, i)
 	}
-	o.trees.BlendEncoded(encoded, p)
+	o.forests.BlendEncoded(encoded, p)
 	return nil
 }
 

@@ -26,8 +26,8 @@ type Predictor struct {
 	encoder *features.Encoder
 	plans   []*graph.Plan
 	frozen  []*cpu.Frozen
-	// trees is nil unless a forest is blended in.
-	trees    *forest.Forest
+	// forests are blended in.
+	forests  forest.Stack
 	sessions sync.Pool
 }
 
@@ -38,7 +38,7 @@ func (n Network) Load(s learn.Settings, encoder *features.Encoder, weights check
 		return nil, err
 	}
 	p := &Predictor{encoder: encoder}
-	if p.trees, err = forest.Load(encoder, weights); err != nil {
+	if p.forests, err = forest.LoadStack(encoder, weights); err != nil {
 		return nil, err
 	}
 	p.sessions.New = func() any { return newSession(p) }
@@ -63,8 +63,8 @@ func (n Network) Load(s learn.Settings, encoder *features.Encoder, weights check
 // Plans returns the members, whose probabilities are averaged. The caller must not change them.
 func (p *Predictor) Plans() []*graph.Plan { return p.plans }
 
-// Forest returns the trees that are blended in, or nil.
-func (p *Predictor) Forest() *forest.Forest { return p.trees }
+// Forests returns those that are blended in.
+func (p *Predictor) Forests() forest.Stack { return p.forests }
 
 func (p *Predictor) stateDim() int { return p.plans[0].StateDim() }
 
@@ -89,7 +89,7 @@ func (p *Predictor) Predict(s *learn.Student, questions []features.Question, pro
 				probabilities[first+i] = extendMean(probabilities[first+i], logit, member)
 			}
 		}
-		d.blender.Blend(probabilities[first:], d.examples.Inputs[0])
+		d.blenders.Blend(probabilities[first:], d.examples.Inputs[0])
 	}
 }
 
@@ -128,7 +128,7 @@ func (p *Predictor) PredictEncoded(encoded *features.Encoded, probabilities []fl
 		}
 		averageInto(probabilities, encoded.Rows, logits, member)
 	}
-	p.trees.BlendEncoded(encoded, probabilities)
+	p.forests.BlendEncoded(encoded, probabilities)
 }
 
 // Tables implements learn.Predictor, with the first table of the question's features.

@@ -21,7 +21,7 @@ type session struct {
 	capacity  graph.Capacity
 	// evaluators follows the predictor's members.
 	evaluators []*cpu.Evaluator
-	blender    *forest.Blender
+	blenders   forest.Blenders
 	row        []sparse.Entry
 	order      [sessionRows]int32
 	labels     []int8
@@ -35,7 +35,7 @@ type session struct {
 func newSession(p *Predictor) *session {
 	rows := max(sessionRows, p.encoder.HistoryWindow)
 	d := &session{predictor: p, capacity: graph.Capacity{Rows: rows}, labels: make([]int8, rows), logits: make([]float32, rows)}
-	d.blender = p.trees.Blender()
+	d.blenders = p.forests.Blenders()
 	if p.encoder.HistoryWindow > 0 {
 		d.capacity.Lanes, d.capacity.Window = 1, rows
 	}

@@ -27,6 +27,8 @@ type Split struct {
 	cuts string
 	// wasCut marks the rows whose part no file gave, in a log that has discounted rows.
 	wasCut []bool
+	// validationGiven is set where a file has named the validation rows.
+	validationGiven bool
 	// past is nil unless a model is continued.
 	past []timeline.Part
 }
@@ -62,6 +64,7 @@ func After(past []timeline.Part, log *schema.Log, validationRows, testRows int, 
 	if err := cmp.Or(s.useFileFolds(), s.reclaim()); err != nil {
 		return nil, err
 	}
+	s.validationGiven = slices.Contains(s.parts, timeline.Validation)
 	if log.Discounted != nil {
 		for _, part := range s.parts {
 			s.wasCut = append(s.wasCut, part == timeline.Training)
@@ -77,7 +80,7 @@ func After(past []timeline.Part, log *schema.Log, validationRows, testRows int, 
 	case !given && s.Kind != None:
 		s.cut(timeline.Test, testFolds, 0)
 	}
-	if !slices.Contains(s.parts, timeline.Validation) && (s.Kind != None || past == nil) {
+	if !s.validationGiven && (s.Kind != None || past == nil) {
 		s.cut(timeline.Validation, validationFolds, 0)
 	}
 	return s, s.check()

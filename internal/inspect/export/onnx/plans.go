@@ -11,8 +11,8 @@ import (
 // FromPlans returns the mean of the members' probabilities. Where they are recurrent, it first takes one step on
 // the answer input. The state is each member's in turn, less its start, so that zeros stand for a new student.
 // Where they have windows, the rows are those of one window.
-// The trees, unless they are nil, are blended in.
-func FromPlans(plans []*graph.Plan, trees *forest.Forest) (*Graph, error) {
+// The forests are blended in.
+func FromPlans(plans []*graph.Plan, forests forest.Stack) (*Graph, error) {
 	g, dim := &Graph{}, plans[0].StateDim()
 	var inputs []sparseInput
 	var state, seen value
@@ -35,9 +35,10 @@ func FromPlans(plans []*graph.Plan, trees *forest.Forest) (*Graph, error) {
 		probabilities, nextStates = append(probabilities, g.op("Sigmoid", logits)), append(nextStates, m.nextStates...)
 	}
 	sum := g.op("Sum", probabilities...)
-	if trees != nil {
-		ofTrees := g.op("Mul", g.op("Sigmoid", g.forest(inputs[0], trees)), g.scalar(trees.Share*float32(len(plans))))
-		sum = g.op("Add", g.op("Mul", sum, g.scalar(1-trees.Share)), ofTrees)
+	for i, f := range forests {
+		logits := g.forest(value(fmt.Sprintf("forest%d.", i)), inputs[0], f)
+		ofForest := g.op("Mul", g.op("Sigmoid", logits), g.scalar(f.Share*float32(len(plans))))
+		sum = g.op("Add", g.op("Mul", sum, g.scalar(1-f.Share)), ofForest)
 	}
 	g.outputMean(sum, len(plans))
 	if dim > 0 {

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from beliefs import Outlook
 from facts import DAY
 from history import Answer, Facts, Question, Row, Student, WindowRow
 from surprises import LIMIT, Surprises
@@ -110,12 +111,17 @@ class Encoder:
                 return self.counters({0: tally.wins, 1: tally.attempts})
             case "continuous":  # a log's numbers are read as 32-bit floats
                 return scaled(float(np.float32(question.continuous.get(field["column"], math.nan))), field["scaling"])
+            case "filter":
+                return list(enumerate(self.outlook(student, question, now).features(LIMIT)))
             case "days":
                 days = max(now - student.first_time, 0) / DAY if timed else None
                 return scaled(days if student.timed else 0, field["scaling"])
             case "gap":
                 return scaled(max(now - student.last_time, 0) if timed and student.timed else None, field["scaling"])
         raise ValueError(f"recipe.json has a field of the unknown kind {kind}")
+
+    def outlook(self, student: Student, question: Question, now: float) -> Outlook:
+        return Outlook(self.recipe, student, question, self.surprises.question_numbers(student, question, now), now)
 
     def counters(self, counts: dict[int, int]) -> Row:
         return [(place, n if self.recipe["raw_counts"] else math.log1p(n)) for place, n in counts.items() if n]
@@ -128,7 +134,11 @@ class Encoder:
             self.extend_window(student, answers)
         before, was_timed, last_time = student.total.attempts, student.timed, student.last_time
         for question, correct in answers:
-            student.count(question, correct, self.has_windows, self.session)
+            if question.time is not None:
+                student.advance_clock(question.time, self.session)
+            if "filter" in self.recipe:
+                self.outlook(student, question, student.last_time).learn(correct)
+            student.count(question, correct, self.has_windows)
         seconds = max(student.last_time - last_time, 0) if was_timed else 0
         if "easiness" in self.recipe:
             self.surprises.observe(student, answers, facts, seconds)

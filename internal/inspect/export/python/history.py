@@ -48,6 +48,14 @@ class Trace:
 
 
 @dataclass
+class Belief:
+    """What answers have shown beliefs.py of one of a student's offsets."""
+
+    mean: float = 0
+    explained: float = 0  # the part of the prior's variance that is gone
+
+
+@dataclass
 class Tally:
     """The answers on one skill or item, or on all."""
 
@@ -57,6 +65,7 @@ class Tally:
     trace: Trace = field(default_factory=Trace)
     card: Card = Card()  # these two are an item's
     note: str = ""
+    belief: Belief = field(default_factory=Belief)
 
     def within(self, window: float | None, now: float) -> tuple[int, int]:
         """Return the wins and attempts of the last `window` seconds, or of all time."""
@@ -106,6 +115,7 @@ class Student:
     window: list[WindowRow] = field(default_factory=list)  # the answers that the next question sees
     latest: float | None = None  # the share of correct among the answers given last
     model: str = ""  # the fingerprint of the only model to which all this means something
+    recent: Belief = field(default_factory=Belief)
 
     def believed(self, time: float, session: float) -> float:
         """Return the last answer's time, unless a time inside the clock's last leap shows it to be in the future."""
@@ -147,9 +157,8 @@ class Student:
         """Return those to which an answer is to be added."""
         return [self.total, self.items.open(question.item), *map(self.skills.open, question.skills)]
 
-    def count(self, question: Question, correct: bool, keep_times: bool, session: float) -> None:
-        if question.time is not None:
-            self.advance_clock(question.time, session)
+    def count(self, question: Question, correct: bool, keep_times: bool) -> None:
+        """Add an answer that has set the clock."""
         if keep_times and question.time is not None:
             for tally in map(self.skills.open, question.skills):
                 tally.events.append((self.last_time, tally.wins, tally.attempts))

@@ -1,0 +1,229 @@
+package training
+
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	"mastery/data/schema"
+	"mastery/internal/features/timeline"
+	"mastery/internal/model"
+	"mastery/internal/model/forest"
+	"mastery/internal/model/learn"
+	"mastery/internal/model/metrics"
+)
+
+// Blend says what the validation rows chose for the trees and the base:
+//
+//	p = BaseShare × the base's + (1 − BaseShare) × (Share × the trees' + (1 − Share) × the networks')
+type Blend struct {
+	Trees     int     `json:"trees"`
+	Share     float32 `json:"share"`
+	BaseShare float32 `json:"base_share,omitempty"`
+	// Valid scores the blend of the first fit.
+	Valid metrics.Scores `json:"valid"`
+}
+
+const (
+	// evenShareLoss is the summed log loss that a share of 0 or 1 must save. Few validation rows thus leave it near a half.
+	evenShareLoss = 2
+	// evidenceLoss is the summed log loss that networks and trees must save, to be added to a base.
+	evidenceLoss = 3
+	// evenStudents is the number of students with which they may have half of a prediction.
+	evenStudents = 20
+)
+
+// heldOut has the probabilities that the parts of a blend give to the rows that they have not learned from.
+type heldOut struct {
+	network, trees, base []float32
+	// treeCounts has the number of trees that each turn kept. It is short where one could grow none.
+	treeCounts []int
+}
+
+// chooseBlend takes the number of trees, and their share and the base's, from the validation rows.
+func (r *run) chooseBlend(ctx context.Context) error {
+	if r.model != nil || r.Refitting || r.Settings.Trees == 0 && !r.hasBase {
+		return nil
+	}
+	if !r.validates() {
+		if r.hasBase {
+			r.Blend = &Blend{BaseShare: 1, Valid: metrics.Score(nil, nil)}
+		}
+		return nil
+	}
+	held, err := r.predictHeldOut(ctx, r.last)
+	hasTrees := len(held.treeCounts) == len(r.last.turns)
+	if err != nil || !hasTrees && !r.hasBase {
+		return err
+	}
+	validation, p := r.last.problem.Validation, held.network
+	r.Blend = &Blend{}
+	if hasTrees {
+		slices.Sort(held.treeCounts)
+		r.Blend.Trees, r.Blend.Share = held.treeCounts[len(held.treeCounts)/2], bestShare(validation, p, held.trees)
+		mix(validation, p, held.trees, r.Blend.Share)
+	}
+	if r.hasBase {
+		r.Blend.BaseShare = r.baseShare(validation, p, held.base)
+		mix(validation, p, held.base, r.Blend.BaseShare)
+		r.say("validation gives the base a share of %.0f%% in each prediction", 100*r.Blend.BaseShare)
+	}
+	r.Blend.Valid = metrics.Of(validation, p)
+	if r.Blend.BaseShare == 1 {
+		r.Blend.Trees, r.Blend.Share = 0, 0
+	} else if hasTrees {
+		share := r.Blend.Share * (1 - r.Blend.BaseShare)
+		r.say("validation gives the trees a share of %.0f%% in each prediction, and keeps %d of them", 100*share, r.Blend.Trees)
+	}
+	return nil
+}
+
+// predictHeldOut fits trees and a base in each of a fit's turns, and has them and its network predict its validation rows.
+func (r *run) predictHeldOut(ctx context.Context, f *fit) (heldOut, error) {
+	held := heldOut{network: r.probabilities, trees: make([]float32, r.Log.Len())}
+	if r.hasBase {
+		held.base = make([]float32, r.Log.Len())
+	}
+	for i, turn := range f.turns {
+		m, err := model.New(r.description(f), turn.Features.Served(), r.chosen.Under(turnPrefix(i)))
+		if err != nil {
+			return held, err
+		}
+		trees, base, err := r.grow(ctx, turn, turn.Validation, r.Settings.Trees, r.hasBase)
+		if err != nil {
+			return held, err
+		}
+		if trees != nil {
+			held.treeCounts = append(held.treeCounts, trees.Trees())
+			m.PredictWith(trees, turn.Validation, f.room.threads, held.trees)
+		}
+		if base != nil {
+			m.PredictWith(base, turn.Validation, f.room.threads, held.base)
+		}
+		if err := m.PredictOn(r.scoringDevice(), f.room.threads, held.network, turn.Validation); err != nil {
+			return held, err
+		}
+	}
+	return held, nil
+}
+
+// mix gives other a share in p.
+func mix(view *timeline.View, p, other []float32, share float32) {
+	for row := range view.Asked() {
+		p[row] += share * (other[row] - p[row])
+	}
+}
+
+func lossOf(view *timeline.View, row int32, p float32) float64 {
+	return metrics.LogLoss(p, view.Log().Outcome[row] == schema.Correct)
+}
+
+// bestShare returns the share of other in p, in tenths, that has the least loss.
+func bestShare(validation *timeline.View, p, other []float32) (best float32) {
+	least := math.Inf(1)
+	for tenths := range 11 {
+		share := float32(tenths) / 10
+		loss := evenShareLoss * math.Pow(2*float64(share)-1, 2)
+		for row := range validation.Scored() {
+			loss += lossOf(validation, row, p[row]+share*(other[row]-p[row]))
+		}
+		if loss < least {
+			best, least = share, loss
+		}
+	}
+	return best
+}
+
+// baseShare is bestShare if that does clearly better than the base alone, and otherwise 1. Where whole students validate,
+// it must do so without the one on whom it gains most, and few students leave the base a large share in any case.
+func (r *run) baseShare(validation *timeline.View, p, ofBase []float32) float32 {
+	share := bestShare(validation, p, ofBase)
+	if r.Parts.NewStudents() {
+		least := evenStudents / float64(evenStudents+r.size().students)
+		share = max(share, float32(math.Round(10*least))/10)
+	}
+	gains, total := make([]float64, r.Log.User.IDs.Len()), 0.0
+	for row := range validation.Scored() {
+		gain := lossOf(validation, row, ofBase[row]) - lossOf(validation, row, p[row]+share*(ofBase[row]-p[row]))
+		gains[r.Log.User.Codes[row]] += gain
+		total += gain
+	}
+	if r.Parts.NewStudents() {
+		total -= slices.Max(gains)
+	}
+	if total < evidenceLoss {
+		return 1
+	}
+	return share
+}
+
+// keepBlend takes the choices of the model of --init.
+func (r *run) keepBlend() error {
+	forests, err := forest.LoadStack(r.Init.Encoder, r.Init.Weights)
+	blend := Blend{Valid: metrics.Scores{Undefined: unjudged}}
+	for _, f := range forests {
+		if f.Trees() == 0 {
+			blend.BaseShare = f.Share
+		} else if r.Settings.Trees > 0 {
+			blend.Trees, blend.Share = min(f.Trees(), r.Settings.Trees), f.Share
+		}
+	}
+	if blend.Trees > 0 || blend.BaseShare > 0 {
+		r.Blend = &blend
+	}
+	return err
+}
+
+// blend fits the trees and the base on the rows of the final fit, and adds them to the model. It is too short to need a state.
+func (r *run) blend(ctx context.Context) error {
+	if r.model != nil || r.Blend == nil {
+		return nil
+	}
+	count := r.Blend.Trees
+	if r.Blend.Share == 0 {
+		count = 0
+	}
+	trees, base, err := r.grow(ctx, r.last.problem, nil, count, r.Blend.BaseShare > 0)
+	if trees == nil && base == nil {
+		return err
+	}
+	r.chosen = maps.Clone(r.chosen)
+	if trees != nil {
+		trees.Share = r.Blend.Share
+		trees.Store(r.chosen)
+	}
+	if base != nil {
+		base.Share = r.Blend.BaseShare
+		base.StoreAsBase(r.chosen)
+	}
+	return r.saveModel(r.last)
+}
+
+// grow fits up to that many trees, and a base if asked, on a problem's training rows. Either may be nil.
+func (r *run) grow(
+	ctx context.Context, p *learn.Problem, validation *timeline.View, count int, withBase bool,
+) (trees, base *forest.Forest, err error) {
+	config := forest.Config{Trees: count, Seed: r.Settings.Seed, Threads: r.Threads}
+	grown, err := UnlessStopped(ctx, func() (grown [2]*forest.Forest, _ error) {
+		if count > 0 {
+			grown[0] = forest.Grow(p.Features, p.Training, validation, config)
+		}
+		if withBase {
+			grown[1] = forest.FitBase(p.Features, p.Training, config)
+		}
+		return grown, nil
+	})
+	if err != nil {
+		return nil, nil, r.stopped(ctx)
+	}
+	return grown[0], grown[1], nil
+}
+
+// chosenModel is a fit's model as it is stored and served.
+func (r *run) chosenModel(f *fit) (*model.Model, error) {
+	if r.model != nil {
+		return r.model, nil
+	}
+	return model.New(r.description(f), f.problem.Features.Served(), r.chosen)
+}
