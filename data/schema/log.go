@@ -65,12 +65,16 @@ type Log struct {
 	// Facts are known only after each answer, and tell a model of earlier answers alone.
 	Facts Facts
 
+	// Quizzes are optional, and Marks then places each row in one.
+	Quizzes []Quiz
+	Marks   []Mark
+
 	// Names are those that the file gives beside its ids.
 	Names Names
 
 	// Hints say what the log needs, so that no other code asks for its format.
 	Hints Hints
-	// Settled holds the options that the log was read with, and the separator of skills if one was found.
+	// Settled holds the options that the log was read with, and what it showed of its skills and its times.
 	// Later files of the same source should be read with them.
 	Settled Options
 
@@ -127,7 +131,7 @@ type Hints struct {
 	ItemOrder []string
 	// Days are the learner's, by the file and the options. Log.DaysOf adds the zones of the times themselves.
 	Days Days
-	// Inactive has the items that are never due, as suspended and deleted cards are not.
+	// Inactive has the items that are never due, as suspended and deleted cards are not. It is nil if the log cannot tell.
 	// Unlearned has the cards whose first steps of learning the log lacks.
 	Inactive, Unlearned map[string]bool
 }

@@ -43,6 +43,8 @@ func join(logs Logs) (j *Joined, err error) {
 	if logs.Data == nil {
 		return nil, errors.New("there is no log to train on")
 	}
+	questions := logs.Data.QuestionIDs()
+	logs.QMatrix, logs.ItemTable = logs.QMatrix.Renamed(questions), logs.ItemTable.Renamed(questions)
 	j = &Joined{QMatrix: logs.QMatrix, Init: logs.Init, fingerprints: map[string]string{}, sources: map[string]source{}}
 	var given []*schema.Log
 	for _, part := range []struct {
@@ -100,7 +102,7 @@ func (j *Joined) takeItems(table *schema.ItemTable, log *schema.Log) error {
 		return nil
 	case j.QMatrix != nil:
 		return fmt.Errorf("%s and %s both give the items' skills; keep them in one", j.QMatrix.Source, table.Source)
-	case !slices.ContainsFunc(table.Items, schema.Item.IsDescribed):
+	case !slices.ContainsFunc(table.Items, schema.Item.IsDescribed) && !slices.ContainsFunc(table.Items, schema.Item.IsListed):
 		j.Items = nil
 	}
 	j.QMatrix = q
