@@ -78,13 +78,17 @@ func TestTheDefaultModelInLiveUse(t *testing.T) {
 
 	for name, shift := range map[string]time.Duration{"in the future": 3650 * day, "late": -3 * day, "in the far past": -19_000 * day} {
 		t.Run("one answer dated "+name+" does little harm", func(t *testing.T) {
-			right, misled, worst := m.NewStudent("new"), m.NewStudent("new"), 0.0
+			// At worst the answer is lost, so a prediction lies between those with and without it.
+			right, without, misled, worst := m.NewStudent("new"), m.NewStudent("new"), m.NewStudent("new"), 0.0
 			for i, answer := range answers {
 				if i > 85 {
-					worst = max(worst, math.Abs(right.Predict(answer.Question)-misled.Predict(answer.Question)))
+					a, b, p := right.Predict(answer.Question), without.Predict(answer.Question), misled.Predict(answer.Question)
+					worst = max(worst, min(a, b)-p, p-max(a, b))
 				}
 				if right.Observe(answer); i == 60 {
 					answer.Time = answer.Time.Add(shift)
+				} else {
+					without.Observe(answer)
 				}
 				misled.Observe(answer)
 			}

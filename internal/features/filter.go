@@ -62,8 +62,11 @@ const (
 	practiceTerms
 )
 
-// AnswerInformation is what a typical answer adds to the precision of an effect.
-const AnswerInformation = 0.15
+// longestBreak bounds the seconds that Practice counts, so that a wrong date does little harm.
+const longestBreak = 14 * day
+
+// answerInformation is what a typical answer adds to the precision of an effect.
+const answerInformation = 0.15
 
 // skillLoading keeps the variance of a question's skills the same, however many they are.
 func (b *Beliefs) skillLoading() float64 { return 1 / math.Sqrt(float64(max(len(b.Skills), 1))) }
@@ -87,7 +90,7 @@ func (f *Filter) Expect(p *Premise, b *Beliefs) (logit, variance float64) {
 	mean += b.Overall.Mean + b.Recent.Mean + skills.Mean + b.Item.Mean
 	variance = f.Overall.Variance + f.Recent.Variance + f.Skill.Variance + f.Item.Variance
 	variance -= b.Overall.Explained + b.Recent.Explained + skills.Explained + b.Item.Explained
-	variance += f.ItemSpread / (1 + f.ItemSpread*AnswerInformation*p.ItemAnswers)
+	variance += f.ItemSpread / (1 + f.ItemSpread*answerInformation*p.ItemAnswers)
 	return mean * damping(variance), variance
 }
 
@@ -127,7 +130,7 @@ func (e *Encoder) PremiseOf(s *Student, q *Question, now float64) Premise {
 		terms[met] += weight
 		terms[logAnswers] += weight * float64(measure.LogCount(tally.Attempts))
 		if timed {
-			terms[logHours] += weight * math.Log1p(max(now-tally.Trace.Time, 0)/hour)
+			terms[logHours] += weight * math.Log1p(min(max(now-tally.Trace.Time, 0), longestBreak)/hour)
 		}
 	}
 	for _, skill := range q.Skills {

@@ -178,8 +178,7 @@ func (e *Encoder) Mastery(s *Student, skill ID, time float64) float32 {
 	logit := e.TypicalEasiness(skill) + float32(e.Tracker.Start+s.Total.Level.Logit+faded)
 	if level.Failures > 0 {
 		failure := math.Pow(e.Tracker.Doubt, 1/level.Failures)
-		fade := level.Logit - faded
-		logit = min(logit, float32(math.Log((1-failure)/failure)-fade))
+		logit = min(logit, float32(math.Log((1-failure)/failure)))
 	}
 	return measure.Sigmoid(logit)
 }

@@ -138,7 +138,7 @@ func bestShare(validation *timeline.View, p, other []float32) (best float32) {
 // baseShare is bestShare if that does clearly better than the base alone, and otherwise 1. Where whole students validate,
 // it must do so without the one on whom it gains most, and few students leave the base a large share in any case.
 func (r *run) baseShare(validation *timeline.View, p, ofBase []float32) float32 {
-	share := bestShare(validation, p, ofBase)
+	share := max(bestShare(validation, p, ofBase), 0.1)
 	if r.Parts.NewStudents() {
 		least := evenStudents / float64(evenStudents+r.size().students)
 		share = max(share, float32(math.Round(10*least))/10)

@@ -77,7 +77,6 @@ func Run(ctx context.Context, job Job) (*model.Model, *Result, error) {
 			return nil, nil, err
 		}
 	}
-	r.sizeUp()
 	if r.carriesOn {
 		stages = continuedStages
 	}

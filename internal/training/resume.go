@@ -70,6 +70,7 @@ func (r *run) restartFit() {
 		"its model stays until that fit ends", r.Directory.Path)
 	r.Ended, r.KeepsModel, r.RefitEpochs, r.Current = false, true, 0, pass{}
 	r.chosen, r.restored = nil, nil
+	r.Refitting = r.Refitting && !r.needsBase() // whose share is chosen with the first fit
 	if !r.Refitting {
 		r.history, r.BestEpoch, r.BestScores, r.Blend = nil, 0, metrics.Scores{}, nil
 	}

@@ -65,7 +65,7 @@ func (r *run) score(ctx context.Context) error {
 		Train: scores[0], Valid: r.BestScores, Test: scores[1], Init: continued, Guards: r.Guarded.Findings,
 		TrainRowsPerSecond: r.Total.rate(), Seconds: r.seconds(), Version: version.Version, Identity: r.Identity, Blend: r.Blend,
 	}
-	if r.hasBase && r.Blend != nil && r.Blend.Valid.Rows > 0 {
+	if r.Blend != nil && r.Blend.BaseShare > 0 && r.Blend.Valid.Rows > 0 {
 		r.result.Valid = r.Blend.Valid // since the network alone may have no part in the model
 	}
 	r.result.Cards = cards

@@ -14,12 +14,11 @@ import (
 // size counts what a run learns from.
 type size struct{ students, rows int }
 
-var (
-	// A log under either figure of tiny is cross-validated, since a tenth of it could decide nothing.
-	tiny = size{students: 50, rows: 10_000}
-	// A log has a base if it is tiny, or under both figures of modest. Beyond, the base adds next to nothing.
-	modest = size{students: 250, rows: 100_000}
-)
+// isTiny reports whether a tenth of the log is too little to decide anything.
+func (s size) isTiny() bool { return s.students < 50 || s.rows < 10_000 }
+
+// isSmall reports whether a base is worth having. At these limits, validation already gives it a small share.
+func (s size) isSmall() bool { return s.isTiny() || s.students < 250 && s.rows < 100_000 }
 
 const crossFolds = 4
 
@@ -34,20 +33,19 @@ func (r *run) size() size {
 }
 
 // sizeUp decides whether the model has a base, and whether it is cross-validated.
-func (r *run) sizeUp() {
-	if r.carriesOn {
-		r.hasBase = r.Init.Encoder.Filter != nil
-		return
-	}
-	if !r.Kind.Base || !fitting.AllowsFilter(r.Settings.Features, r.Log) {
-		return
-	}
-	own := r.size()
-	isTiny := own.students < tiny.students || own.rows < tiny.rows
-	r.hasBase = isTiny || own.students < modest.students && own.rows < modest.rows
-	if isTiny && r.refits() {
+func (r *run) sizeUp(context.Context) error {
+	r.hasBase = r.needsBase()
+	if r.hasBase && !r.carriesOn && r.refits() && r.size().isTiny() {
 		r.folds = r.Parts.Folds(crossFolds)
 	}
+	return nil
+}
+
+func (r *run) needsBase() bool {
+	if r.carriesOn {
+		return r.Init.Encoder.Filter != nil
+	}
+	return r.Kind.Base && fitting.AllowsFilter(r.Settings.Features, r.Log) && r.size().isSmall()
 }
 
 // newCrossFit returns a fit that trains a network on each fold, and validates each on the students that it left out.

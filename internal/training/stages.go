@@ -11,6 +11,7 @@ import (
 // stages is a run, from top to bottom. Each passes over what a resumed run has done, and one that has the result is the last.
 var stages = []func(*run, context.Context) error{
 	(*run).resume,
+	(*run).sizeUp,
 	(*run).chooseEpochs,
 	(*run).chooseBlend,
 	(*run).refit,
@@ -21,6 +22,7 @@ var stages = []func(*run, context.Context) error{
 // continuedStages replace them where the run starts from an earlier model, whose choices it keeps.
 var continuedStages = []func(*run, context.Context) error{
 	(*run).resume,
+	(*run).sizeUp,
 	(*run).carryOn,
 	(*run).blend,
 	(*run).score,

@@ -1,6 +1,7 @@
 package forest
 
 import (
+	"errors"
 	"math"
 	"slices"
 
@@ -20,6 +21,23 @@ const correctionSpread = 0.06
 // easiness that lacks their own answer, and so is lower where they were right: a weight on it could invert the items.
 var unread = []string{
 	"skill_easiness", "item_easiness", "skills", features.FilterSpread, "overall_harder", "skill_harder", "item_harder",
+}
+
+// Base names the columns that only a base reads.
+type Base struct {
+	// Spread has the standard deviation of the logit.
+	Spread int
+	// History is 0 for a student without answers. Only an item's easiness then counts, so the base has the whole
+	// prediction and nothing can reorder the items. It is -1 where side columns or ids may tell more of such a student.
+	History int
+}
+
+// shareIn returns the forest's part in the prediction of a row.
+func (f *Forest) shareIn(columns []float32) float32 {
+	if f.Base != nil && f.Base.History >= 0 && columns[f.Base.History] == 0 {
+		return 1
+	}
+	return f.Share
 }
 
 // FitBase returns a forest without trees and with a Share of 1: a regression that starts from the logit of the
@@ -57,7 +75,13 @@ func LoadBase(e *features.Encoder, weights checkpoint.Tensors) (*Forest, error) 
 		return nil, err
 	}
 	f := &Forest{Numbers: e.Numbers(), Share: share[0], Depth: 1}
-	f.spread = max(slices.Index(f.Names, features.FilterSpread), 0)
+	f.Base = &Base{Spread: slices.Index(f.Names, features.FilterSpread), History: slices.Index(f.Names, "overall_attempts")}
+	if f.Base.Spread < 0 {
+		return nil, errors.New("the model has a base, and its features lack the filter")
+	}
+	if len(e.SideColumns()) > 0 || e.Has(features.User) {
+		f.Base.History = -1
+	}
 	f.Linear, err = checkpoint.View[float32](weights, basePrefix+"linear", f.Width+1)
 	return f, err
 }

@@ -78,10 +78,10 @@ func (b *Blender) blend(rows *sparse.Rows, deviations float32, target func(i int
 		}
 		logits := b.logits(used)
 		for lane, p := range targets[:used] {
-			if f.spread != 0 {
-				logits[lane] += deviations * b.row(lane)[f.spread]
+			if f.Base != nil {
+				logits[lane] += deviations * b.row(lane)[f.Base.Spread]
 			}
-			*p += f.Share * (learn.Probability(float64(logits[lane])) - *p)
+			*p += f.shareIn(b.row(lane)) * (learn.Probability(float64(logits[lane])) - *p)
 		}
 	}
 }

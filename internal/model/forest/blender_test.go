@@ -48,7 +48,7 @@ func TestABlenderGivesTheBitsOfThePlainSum(t *testing.T) {
 			got[i] = random.Float32()
 			want[i] = got[i] + f.Share*(learn.Probability(float64(plainLogit(f, columns)))-got[i])
 		}
-		f.Blender().Blend(got, rows)
+		Stack{f}.Blenders().Blend(got, rows)
 		for i := range got {
 			if got[i] != want[i] {
 				t.Fatalf("at depth %d, the row %v gives %v, want %v", depth, rows.Row(i), got[i], want[i])

@@ -35,8 +35,8 @@ type Forest struct {
 	Starts []float32
 	// Leaves is (trees, 2^Depth). The first level's answer is the highest bit of a leaf's number.
 	Leaves []float32
-	// spread is the column that has the standard deviation of a base's logit, and 0 for other forests.
-	spread int
+	// Base is nil unless the forest is one.
+	Base *Base
 }
 
 // Trees counts the trees.

@@ -2,8 +2,8 @@ package onnx
 
 import "mastery/internal/model/forest"
 
-// forest returns the logits of boosted trees.
-func (g *Graph) forest(prefix value, x sparseInput, f *forest.Forest) value {
+// forest returns the logits of boosted trees or of a base, and their share in each prediction.
+func (g *Graph) forest(prefix value, x sparseInput, f *forest.Forest) (logits, share value) {
 	columnOf, numbers, trees := make([]float32, len(f.Columns)), make([]float32, f.Width), f.Trees()
 	for feature, column := range f.Columns {
 		columnOf[feature] = float32(column)
@@ -18,8 +18,14 @@ func (g *Graph) forest(prefix value, x sparseInput, f *forest.Forest) value {
 	columns := g.sum(g.op("Mul", belongs, g.unsqueeze(values, 2)), 1)
 	linear := g.sum(g.op("Mul", columns, g.floats(prefix+"linear", f.Linear[:f.Width], f.Width)), 1)
 	linear = g.op("Add", linear, g.scalar(f.Linear[f.Width]))
+	share = g.scalar(f.Share)
+	if f.Base != nil && f.Base.History >= 0 { // which is 0, or at least 1
+		history := g.sum(g.slice(columns, 1, f.Base.History, f.Base.History+1), 1)
+		hasAnswers := g.op("Clip", history, g.scalar(0), g.scalar(1))
+		share = g.op("Add", g.scalar(1), g.op("Mul", hasAnswers, g.scalar(f.Share-1)))
+	}
 	if trees == 0 {
-		return linear
+		return linear, share
 	}
 
 	asks := make([]int, len(f.Asks))
@@ -35,5 +41,5 @@ func (g *Graph) forest(prefix value, x sparseInput, f *forest.Forest) value {
 		ifNo, ifYes := g.slice(leaves, 2, 0, half), g.slice(leaves, 2, half, 2*half)
 		leaves = g.op("Add", ifNo, g.op("Mul", g.slice(yes, 2, level, level+1), g.op("Sub", ifYes, ifNo)))
 	}
-	return g.op("Add", linear, g.sum(g.sum(leaves, 2), 1))
+	return g.op("Add", linear, g.sum(g.sum(leaves, 2), 1)), share
 }

@@ -36,9 +36,9 @@ func FromPlans(plans []*graph.Plan, forests forest.Stack) (*Graph, error) {
 	}
 	sum := g.op("Sum", probabilities...)
 	for i, f := range forests {
-		logits := g.forest(value(fmt.Sprintf("forest%d.", i)), inputs[0], f)
-		ofForest := g.op("Mul", g.op("Sigmoid", logits), g.scalar(f.Share*float32(len(plans))))
-		sum = g.op("Add", g.op("Mul", sum, g.scalar(1-f.Share)), ofForest)
+		logits, share := g.forest(value(fmt.Sprintf("forest%d.", i)), inputs[0], f)
+		ofForest := g.op("Mul", g.op("Sigmoid", logits), g.scalar(float32(len(plans))))
+		sum = g.op("Add", sum, g.op("Mul", share, g.op("Sub", ofForest, sum)))
 	}
 	g.outputMean(sum, len(plans))
 	if dim > 0 {

@@ -8,6 +8,7 @@ from history import Belief, Question, Student, Tally
 
 ANSWER_INFORMATION = 0.15  # what a typical answer adds to the precision of an item's effect
 HOUR = 3600
+LONGEST_BREAK = 14 * 24 * HOUR
 
 
 def damping(variance: float) -> float:
@@ -32,7 +33,8 @@ class Outlook:
         """Return the share of the tallies that have answers, their mean log count, and their mean log hours since."""
         met, count = [tally for tally in tallies if tally.trace.answers], max(len(tallies), 1)
         timed = self.recipe["easiness"]["timed"] and self.student.timed
-        hours = [math.log1p(max(self.now - tally.trace.time, 0) / HOUR) for tally in met if timed]
+        breaks = [min(max(self.now - tally.trace.time, 0), LONGEST_BREAK) for tally in met if timed]
+        hours = [math.log1p(seconds / HOUR) for seconds in breaks]
         return [len(met) / count, sum(math.log1p(tally.attempts) for tally in met) / count, sum(hours) / count]
 
     def practices(self) -> list[list[float]]:
