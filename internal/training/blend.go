@@ -29,7 +29,7 @@ const (
 	// evenShareLoss is the summed log loss that a share of 0 or 1 must save. Few validation rows thus leave it near a half.
 	evenShareLoss = 2
 	// evidenceLoss is the summed log loss that networks and trees must save, to be added to a base.
-	evidenceLoss = 3
+	evidenceLoss = 1
 	// evenStudents is the number of students with which they may have half of a prediction.
 	evenStudents = 20
 )

@@ -10,6 +10,8 @@ const (
 	pooledRounds, pooledFoldRounds = 15, 5
 	// A learned variance starts from firstVariance, which counts as much as priorEffects well measured effects.
 	firstVariance, priorEffects = 0.6, 6.0
+	// widening makes up for the most probable effects, which understate a variance where outcomes are binary.
+	widening = 1.3
 )
 
 // effects are normal about 0, with a variance that may be learned.
@@ -53,7 +55,7 @@ func (e *effects) step(rows []pooledRow, logits []float32) (variance float64) {
 		squares += float64(e.values[id] * e.values[id])
 	}
 	e.addTo(logits, rows, 1)
-	return squares / measured
+	return widening * squares / measured
 }
 
 func (e *effects) addTo(logits []float32, rows []pooledRow, sign float32) {

@@ -49,6 +49,8 @@ func FitBase(e *features.Encoder, training *timeline.View, c Config) *Forest {
 		switch {
 		case name == features.FilterLogit:
 			priors[column] = fisher.Parameter{Centre: 1, Spread: 0.2, Least: 0.5, Most: math.Inf(1)}
+		case name == "weakest_skill":
+			priors[column].Centre = 0.1 // a question needs all its skills
 		case slices.Contains(unread, name):
 			priors[column] = fisher.Parameter{Spread: 1} // its bounds hold it at 0
 		case name == features.FilterHigh || name == features.FilterLow:
