@@ -83,6 +83,8 @@ func (r *run) estimate(p *learn.Problem) (n need, err error) {
 	}
 	n.log = logBytes(r.Log)
 	n.model = members*footprint.Weights + max(footprint.Working, members*footprint.Serving)
+	turns := int64(max(len(r.folds), 1))
+	n.model = max(n.model, turns*(footprint.Weights+footprint.Working))
 	if r.Init != nil {
 		n.log, n.model = n.log+continuedRowBytes*int64(r.Log.Len()), n.model+members*(footprint.Weights+footprint.Serving)
 	}
@@ -94,9 +96,9 @@ func (r *run) estimate(p *learn.Problem) (n need, err error) {
 	shard := min(volume.Bytes, dataset.ShardBytes) * 5 / 4
 	n.rows, n.perMember = max(shard, n.perThread), footprint.Working+shard
 	if r.Directory == nil {
-		n.rows += volume.Bytes
+		n.rows += turns * volume.Bytes
 	}
-	if r.Settings.Trees > 0 { // they grow once the shards have gone, and have probabilities of their own
+	if r.Settings.Trees > 0 || r.hasBase { // they grow once the shards have gone, and have probabilities of their own
 		n.rows = max(n.rows, forest.Bytes(p.Features.Numbers(), volume.Rows)+4*int64(r.Log.Len()))
 	}
 	return n, nil

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"mastery/data"
+	"mastery/internal/base/near"
+	"mastery/internal/engine/cpu"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model"
 	"mastery/internal/model/metrics"
@@ -147,5 +149,21 @@ func TestEveryStudentOfASmallLogValidates(t *testing.T) {
 	}
 	if loss := *result.Test.LogLoss; loss <= margins.LogLoss[0] || loss >= margins.LogLoss[1] {
 		t.Errorf("the log loss %v lies outside %v", loss, margins.LogLoss)
+	}
+}
+
+func TestABaseGivesTheSameOnEveryPath(t *testing.T) {
+	path, _ := randomTest(5).sit(t, "s", 20)
+	_, m := trainDefault(t, path, split.None)
+	log, err := data.Read(path, data.Options{})
+	view, offloaded := timeline.Whole(must(t, log, err), 0), make([]float32, log.Len())
+	must(t, m, m.PredictOn(cpu.New(1), 1, offloaded, view))
+	columns, err := m.PredictIntervals(view, 1, 0.9)
+	must(t, columns, err)
+	for row, p := range predict(m, log, 1) {
+		low, high := columns[1].Values[row], columns[2].Values[row]
+		if !near.Equal(float64(offloaded[row]), float64(p), 1e-5) || low > p-0.01 || high < p+0.01 {
+			t.Fatalf("row %d has %v, on a device %v, and the interval %v to %v", row, p, offloaded[row], low, high)
+		}
 	}
 }
