@@ -135,27 +135,40 @@ func bestShare(validation *timeline.View, p, other []float32) (best float32) {
 	return best
 }
 
-// baseShare is bestShare if that does clearly better than the base alone, and otherwise 1. Where whole students validate,
-// it must do so without the one on whom it gains most, and few students leave the base a large share in any case.
+// baseShare is bestShare if that does clearly better than both the base alone and a constant, and otherwise 1.
+// Few students leave the base a large share in any case.
 func (r *run) baseShare(validation *timeline.View, p, ofBase []float32) float32 {
 	share := max(bestShare(validation, p, ofBase), 0.1)
 	if r.Parts.NewStudents() {
 		least := evenStudents / float64(evenStudents+r.size().students)
 		share = max(share, float32(math.Round(10*least))/10)
 	}
+	var all metrics.Tally
+	for row := range validation.Scored() {
+		all.Add(0, r.Log.Outcome[row] == schema.Correct)
+	}
+	blended := func(row int32) float32 { return p[row] + share*(ofBase[row]-p[row]) }
+	base := func(row int32) float32 { return ofBase[row] }
+	constant := func(int32) float32 { return float32(all.Observed()) }
+	if !r.clearlyBeats(validation, blended, base) || !r.clearlyBeats(validation, blended, constant) {
+		return 1
+	}
+	return share
+}
+
+// clearlyBeats reports whether p saves evidenceLoss against a rival. Where whole students validate, it must do so
+// without the one on whom it gains most.
+func (r *run) clearlyBeats(validation *timeline.View, p, rival func(row int32) float32) bool {
 	gains, total := make([]float64, r.Log.User.IDs.Len()), 0.0
 	for row := range validation.Scored() {
-		gain := lossOf(validation, row, ofBase[row]) - lossOf(validation, row, p[row]+share*(ofBase[row]-p[row]))
+		gain := lossOf(validation, row, rival(row)) - lossOf(validation, row, p(row))
 		gains[r.Log.User.Codes[row]] += gain
 		total += gain
 	}
 	if r.Parts.NewStudents() {
 		total -= slices.Max(gains)
 	}
-	if total < evidenceLoss {
-		return 1
-	}
-	return share
+	return total >= evidenceLoss
 }
 
 // keepBlend takes the choices of the model of --init.
