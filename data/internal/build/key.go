@@ -61,7 +61,7 @@ func (t *Table) findKey(item int) error {
 	switch {
 	case given != nil && item != header.Absent && (o.Key != "" || !hasOwn):
 		key = rowKey{t.GivenKeyName(), func(cell func(int) string) string { return t.GivenAnswer(cell(item)) }}
-	case t.findMarked(chosen, keyColumn):
+	case t.findMarked(chosen, keyColumn) || t.hasMaximum(item):
 		return nil
 	case keyColumn != header.Absent:
 		key = t.keyIn(keyColumn)

@@ -56,6 +56,12 @@ func (t *Table) findMaximum(item int) error {
 	return nil
 }
 
+// hasMaximum reports whether the table has a column of marks, and one of their maximum.
+func (t *Table) hasMaximum(item int) bool {
+	earned := t.findEarned()
+	return earned != header.Absent && t.Holds(earned, scores.IsScore) && t.findPossible(item, earned) != header.Absent
+}
+
 // MarkOutOf takes the outcomes from a column of marks and one of their maximum.
 func (t *Table) MarkOutOf(earned, possible int) {
 	t.Columns.Outcome, t.Grader.Maximum = earned, "the maximum in "+usertext.Quote(t.Names[possible])

@@ -270,6 +270,7 @@ func TestFullMarksAreCorrect(t *testing.T) {
 			"a column":          {content: "user,item,score,max_score\n" + c.long("S$s,Q$q,$a,$m", c.marks), says: `"max_score"`},
 			"points":            {content: "user,item,Points Possible,Points Earned\n" + c.long("S$s,Q$q,$m.0,$a.0", c.marks)},
 			"out of":            {content: "user;item;mark;out of\n" + c.long("S$s;Q$q;$a,0;$m", c.marks)},
+			"beside a key":      {content: "user,item,points,max_points,answer,key\n" + c.long("S$s,Q$q,$a,$m,A,A", c.marks)},
 			"a vague column":    {content: "user,item,score,points\n" + c.long("S$s,Q$q,$a,$m", c.marks)},
 			"a count of right":  {content: "user,item,correct,total\n" + c.long("S$s,Q$q,$a,$m", c.marks)},
 			"a flag and worth":  {content: "user,item,score,max_points\n" + c.long("S$s,Q$q,$a,$m", c.bits)},

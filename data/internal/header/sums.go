@@ -30,10 +30,10 @@ type summand struct {
 	total, possible float64
 }
 
-func (h *Header) summandOf(column int) summand {
+func (h *Header) summandOf(column int) *summand {
 	name, possible, _ := scores.PerhapsOutOf(h.Names[column])
 	shape := usertext.Key(numberAndLetter.ReplaceAllString(strings.ToLower(name), ""))
-	s := summand{column: column, name: name, shape: shape, possible: possible}
+	s := &summand{column: column, name: name, shape: shape, possible: possible}
 	for _, row := range h.Rows.Sample {
 		marks, ok := parse.Number([]byte(row.Cell(column)))
 		if !ok {
@@ -53,19 +53,19 @@ func (h *Header) Sums(columns []int) (sums []int) {
 	if len(columns) > mostSummed {
 		return nil
 	}
-	var all []summand
+	var all []*summand
 	for _, column := range columns {
 		all = append(all, h.summandOf(column))
 	}
 	// The smallest go first, so that a run may step over the subtotals within it.
-	bySize := slices.SortedStableFunc(slices.Values(all), func(a, b summand) int { return cmp.Compare(a.total, b.total) })
-	isNamed := func(s summand) bool { return len(s.name) <= 30 && sumName.MatchString(s.name) }
+	bySize := slices.SortedStableFunc(slices.Values(all), func(a, b *summand) int { return cmp.Compare(a.total, b.total) })
+	isNamed := func(s *summand) bool { return len(s.name) <= 30 && sumName.MatchString(s.name) }
 	goesByName := 2*len(slices.DeleteFunc(slices.Clone(all), isNamed)) > len(all)
 	for _, s := range bySize {
 		if slices.Max(append(s.marks, 0)) <= 1 {
 			continue
 		}
-		others := slices.DeleteFunc(slices.Clone(all), func(other summand) bool { return other.column == s.column })
+		others := slices.DeleteFunc(slices.Clone(all), func(other *summand) bool { return other.column == s.column })
 		if goesByName && isNamed(s) || s.addsRun(others) || s.addsRun(s.namesakes(others)) {
 			all, sums = others, append(sums, s.column)
 		}
@@ -75,14 +75,14 @@ func (h *Header) Sums(columns []int) (sums []int) {
 }
 
 // namesakes returns the columns whose names start as this one's does, as alg1 and alg2 do beside alg_score.
-func (s summand) namesakes(others []summand) []summand {
-	return slices.DeleteFunc(slices.Clone(others), func(other summand) bool {
+func (s *summand) namesakes(others []*summand) []*summand {
+	return slices.DeleteFunc(slices.Clone(others), func(other *summand) bool {
 		return len(other.shape) < 2 || !strings.Contains(s.shape, other.shape)
 	})
 }
 
 // addsRun reports whether the column is the sum of two or more neighbours among the others.
-func (s summand) addsRun(others []summand) bool {
+func (s *summand) addsRun(others []*summand) bool {
 	if len(s.marks) < 3 || slices.Max(s.marks) == slices.Min(s.marks) {
 		return false
 	}
@@ -99,7 +99,7 @@ func (s summand) addsRun(others []summand) bool {
 }
 
 // adds reports whether the column is the sum of the parts, and not by chance.
-func (s summand) adds(parts []summand) bool {
+func (s *summand) adds(parts []*summand) bool {
 	// rounding allows for marks such as 0.33, and fewestTelling rows rule out chance where the names do not.
 	const rounding, fewestTelling = 0.0051, 15
 	often := map[float64]int{}
@@ -117,7 +117,7 @@ func (s summand) adds(parts []summand) bool {
 	for _, rows := range often {
 		commonest = max(commonest, rows)
 	}
-	isMarked := func(part summand) bool { return part.total != 0 }
+	isMarked := func(part *summand) bool { return part.total != 0 }
 	if first := slices.IndexFunc(parts, isMarked); first < 0 || !slices.ContainsFunc(parts[first+1:], isMarked) {
 		return false
 	}
@@ -132,7 +132,7 @@ func (s summand) adds(parts []summand) bool {
 }
 
 // isParentOf reports whether the names are as Q1 and Q1b, or 2 and 2.1.
-func (s summand) isParentOf(part summand) bool {
+func (s *summand) isParentOf(part *summand) bool {
 	rest, ok := strings.CutPrefix(part.name, s.name)
 	return ok && rest != "" && !parse.IsDigits(rest[:1])
 }

@@ -5,12 +5,15 @@ import (
 	"io"
 )
 
-// Ahead returns the rows after the sample, as far as sampleBytes of them, and leaves them for Next.
+// aheadBytes holds a class of some thousands.
+const aheadBytes = 1 << 20
+
+// Ahead returns the rows after the sample, as far as aheadBytes of them, and leaves them for Next.
 func (r *Rows) Ahead() ([]Row, error) {
-	for r.aheadSize < sampleBytes {
+	for r.aheadSize < aheadBytes {
 		cells, err := r.source.next()
 		if errors.Is(err, io.EOF) {
-			r.aheadSize = sampleBytes
+			r.aheadSize = aheadBytes
 			break
 		} else if err != nil {
 			return nil, err

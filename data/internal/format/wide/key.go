@@ -65,7 +65,7 @@ func (s *scheme) takeKeyRows() (rows []table.Row, err error) {
 			bits++
 		}
 	}
-	if 2*bits >= len(s.Names) {
+	if 2*bits >= len(s.Names) || s.Options.PassMark != 0 {
 		return rows, nil
 	}
 	ahead, err := s.Rows.Ahead()
