@@ -26,6 +26,7 @@ const tokenVariable = "MASTERY_TOKEN"
 type serveFlags struct {
 	listen, database, tokenFile string
 	cache                       int
+	memory                      string
 	imported                    logFiles
 }
 
@@ -57,6 +58,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&f.database, "db", "mastery.db", "SQLite `file`, or a postgres:// URL that replicas share")
 	flags.StringVar(&f.tokenFile, "token-file", "", "`file` with the token that requests must bear (default: $"+tokenVariable+")")
 	flags.IntVar(&f.cache, "cache", 10_000, "`number` of students whose states are kept in memory")
+	flags.StringVar(&f.memory, "memory", "", "`size` to stay within, such as 500MB (default: 1GB beside the model)")
 	f.imported.register(flags, "import", "store the answers of this `file`, and exit")
 	logflags.Register(flags, &data.Options{})
 	return command
@@ -102,7 +104,12 @@ func (f *serveFlags) serve(cmd *cobra.Command, run string) (err error) {
 		return err
 	}
 	// This says what is wrong with the run or the item table as every command does, and before a database is made.
-	if _, config.Items, err = loadModelAndItems(cmd, run); err != nil {
+	m, items, err := loadModelAndItems(cmd, run)
+	if err != nil {
+		return err
+	}
+	config.Items = items
+	if config.Memory, err = f.limitMemory(m); err != nil {
 		return err
 	}
 	ctx := cli.UntilSignal()

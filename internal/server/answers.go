@@ -71,7 +71,7 @@ type receipt struct {
 	Repeated int `json:"repeated" doc:"Those that had been stored before"`
 }
 
-func (s *Server) addAnswers(_ context.Context, request *answersRequest) (*reply[receipt], error) {
+func (s *Server) addAnswers(ctx context.Context, request *answersRequest) (*reply[receipt], error) {
 	if err := checkID("path.id", request.ID); err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func (s *Server) addAnswers(_ context.Context, request *answersRequest) (*reply[
 		}
 		answers[i] = request.Body.Answers[i].toStore(request.ID, now)
 	}
-	stored, err := s.record(request.ID, answers)
+	stored, err := s.record(ctx, request.ID, answers)
 	if conflict, ok := errors.AsType[store.Conflict](err); ok {
 		return nil, huma.Error409Conflict("none of the answers was stored",
 			&huma.ErrorDetail{Location: fmt.Sprintf("body.answers[%d].id", conflict.Place), Message: conflict.Error()})

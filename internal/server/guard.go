@@ -1,11 +1,11 @@
 package server
 
 import (
+	"context"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -16,10 +16,16 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 )
 
-// recorder notes a reply's status.
+// recorder notes a reply's status, and ends the request's turn before it waits for the client.
 type recorder struct {
 	http.ResponseWriter
+	ticket
 	status int
+}
+
+func (r *recorder) Write(text []byte) (int, error) {
+	r.rest()
+	return r.ResponseWriter.Write(text)
 }
 
 func (r *recorder) WriteHeader(status int) {
@@ -34,11 +40,9 @@ func (r *recorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }
 func (s *Server) guard(routes http.Handler) http.Handler {
 	token, origins := sha256.Sum256([]byte(s.Token)), http.NewCrossOriginProtection()
 	return http.HandlerFunc(func(plain http.ResponseWriter, r *http.Request) {
-		started, w, busy := time.Now(), &recorder{plain, http.StatusOK}, s.inFlight.Add(1) > maxInFlight
-		defer func() {
-			s.inFlight.Add(-1)
-			s.metrics.served(r.Pattern, w.status, time.Since(started))
-		}()
+		started, w := time.Now(), &recorder{ResponseWriter: plain, status: http.StatusOK}
+		r = r.WithContext(context.WithValue(r.Context(), ticketKey{}, &w.ticket))
+		defer func() { s.metrics.served(r.Pattern, w.status, time.Since(started)) }()
 		switch {
 		case r.URL.Path == healthPath:
 			routes.ServeHTTP(w, r)
@@ -49,12 +53,10 @@ func (s *Server) guard(routes http.Handler) http.Handler {
 		case s.Token == "" && (!namesLoopback(r.Host) || origins.Check(r) != nil):
 			refuse(w, http.StatusForbidden, "the header Host or Origin names another site; a server behind a proxy needs a token")
 		case r.ContentLength > maxBodyBytes:
-			refuseBody(w, r)
-		case busy:
-			w.Header().Set("Retry-After", "1")
-			refuse(w, http.StatusTooManyRequests, fmt.Sprintf("%d requests are in flight; send this one again", maxInFlight))
+			why := fmt.Sprintf("the body has %d bytes, and the limit is %d", r.ContentLength, maxBodyBytes)
+			s.admission.refuseUnread(w, r, http.StatusRequestEntityTooLarge, why)
 		default:
-			routes.ServeHTTP(w, r)
+			s.admission.serve(w, r, routes)
 		}
 	})
 }
@@ -75,18 +77,11 @@ func refuse(w http.ResponseWriter, status int, why string) {
 	// Closing spares the wait for a body that is not wanted.
 	w.Header().Set("Connection", "close")
 	w.Header().Set("Content-Type", "application/problem+json")
+	if status == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", "1")
+	}
 	problem, _ := json.Marshal(huma.NewError(status, why))
 	w.Header().Set("Content-Length", strconv.Itoa(len(problem)))
 	w.WriteHeader(status)
 	_, _ = w.Write(problem)
-}
-
-// refuseBody replies at once, and then discards what is still coming, for as long as a request may take. Many clients
-// read no reply until they have sent everything, and would otherwise see only a broken connection.
-func refuseBody(w http.ResponseWriter, r *http.Request) {
-	control := http.NewResponseController(w)
-	_ = control.EnableFullDuplex()
-	refuse(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("the body has %d bytes, and the limit is %d", r.ContentLength, maxBodyBytes))
-	_ = control.Flush()
-	_, _ = io.Copy(io.Discard, r.Body)
 }

@@ -19,7 +19,6 @@ const (
 	maxBodyBytes   = 1 << 20
 	maxHeaderBytes = 16 << 10
 	maxIDBytes     = 256
-	maxInFlight    = 1024
 	// maxNumber keeps a side column far from what a float32 can hold, even squared.
 	maxNumber = 1e15
 	// maxErrors is the most that one reply lists.
@@ -28,6 +27,31 @@ const (
 	readTimeout  = 5 * time.Second
 	writeTimeout = 25 * time.Second
 	idleTimeout  = 2 * time.Minute
+)
+
+// These bound the load.
+const (
+	// DefaultMemory is Config.Memory where that is 0.
+	DefaultMemory = 1_000_000_000
+	// The cache and the large bodies have these shares of the memory. The rest is for the program, the model, the
+	// connections and the garbage.
+	cacheShare, bodyShare = 0.3, 0.15
+
+	// maxInFlight holds for small writes, and again for all other requests.
+	maxInFlight = 1024
+	// A body of up to smallBodyBytes waits for no room. Once decoded, a larger one takes up to bodyGrowth times its size.
+	smallBodyBytes = 4 << 10
+	bodyGrowth     = 16
+	bulkBodyBytes  = 16 << 10
+	// discardedPerMillisecond is the number of bytes of refused bodies.
+	discardedPerMillisecond = 128 << 10
+
+	// quickWork is the most answers and questions that a request takes through the model outside the heavy lane.
+	quickWork = 256
+	editTurns = 2
+	// maxWait is the longest wait for room, for a turn, or for a student whom another request has.
+	maxWait = 3 * time.Second
+	tooBusy = "the server has too much to do; send the request again"
 )
 
 // invalid is the error of one field, in the form of those that the schemas find.

@@ -49,7 +49,14 @@ func newMetrics(s *Server) *metrics {
 	m.stored = counters("answers_stored_total", "New answers.").WithLabelValues()
 	m.repeated = counters("answers_repeated_total", "Answers that were sent again.").WithLabelValues()
 	m.rebuilt = counters("students_rebuilt_total", "States that were made anew from a student's answers.").WithLabelValues()
-	gauge("students_cached", "Students in the cache.", func() float64 { return float64(s.students.Len()) })
+	gauge("students_cached", "Students in the cache.", func() float64 {
+		students, _ := s.students.size()
+		return float64(students)
+	})
+	gauge("cache_bytes", "The memory that they hold.", func() float64 {
+		_, bytes := s.students.size()
+		return float64(bytes)
+	})
 	gauge("database_up", "1 if the database answered the last poll.", func() float64 { return indicator(!s.away.Load()) })
 	gauge("model_error", "1 while the model's file cannot be used.", func() float64 { return indicator(*s.models.trouble.Load() != "") })
 

@@ -51,7 +51,7 @@ type predictions struct {
 	P []float32 `json:"p" nullable:"false"`
 }
 
-func (s *Server) predict(_ context.Context, request *predictRequest) (*reply[predictions], error) {
+func (s *Server) predict(ctx context.Context, request *predictRequest) (*reply[predictions], error) {
 	questions := make([]tutor.Question, len(request.Body.Questions))
 	for i, q := range request.Body.Questions {
 		if err := q.check(); err != nil {
@@ -60,7 +60,14 @@ func (s *Server) predict(_ context.Context, request *predictRequest) (*reply[pre
 		questions[i] = tutor.Question{Item: q.Item, Time: q.moment(), Skills: q.Skills, Discrete: q.Discrete, Continuous: q.Continuous}
 	}
 	predicted := &reply[predictions]{}
-	return predicted, s.visit(request.ID, func(student *tutor.Student) error {
+	return predicted, s.lend(ctx, request.ID, func(student *tutor.Student) error {
+		work := len(questions)
+		for i := range questions {
+			work += student.Backlog(questions[i].Time)
+		}
+		if err := s.takeTurn(ctx, work); err != nil {
+			return s.unavailable(err)
+		}
 		predicted.Body.P = student.PredictAll(questions)
 		return nil
 	})

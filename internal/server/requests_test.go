@@ -111,9 +111,9 @@ func TestOnlyThoseWithTheTokenOrOnThisMachineAreServed(t *testing.T) {
 
 func TestRequestsBeyondTheLimitAreTurnedAway(t *testing.T) {
 	s := start(t, newSQLite(t), Config{})
-	s.inFlight.Add(maxInFlight)
+	s.admission.others.Add(maxInFlight)
 	s.expect(429, "in flight", "POST /v1/students/ada/next", nil)
-	s.inFlight.Add(-1)
+	s.admission.others.Add(-1)
 	s.expect(200, "", "POST /v1/students/ada/next", nil)
 }
 

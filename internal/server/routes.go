@@ -12,7 +12,7 @@ import (
 	"mastery/internal/base/version"
 )
 
-const healthPath = "/healthz"
+const healthPath, metricsPath = "/healthz", "/metrics"
 
 // strictJSON refuses a repeated key and text that is not UTF-8, where the standard library would guess. It is faster too.
 // Keys match whatever their case, as they do in validation.
@@ -54,7 +54,7 @@ func (s *Server) routes() http.Handler {
 		OperationID: "getHealth", Method: http.MethodGet, Path: healthPath, Security: []map[string][]string{{}},
 		Summary: "Name the model being served; the status is 503 while the database is away",
 	}, s.health)
-	mux.Handle("GET /metrics", promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{}))
+	mux.Handle("GET "+metricsPath, promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{}))
 	return mux
 }
 

@@ -2,6 +2,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -12,7 +13,6 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"mastery/data/schema"
 	"mastery/internal/store"
@@ -27,6 +27,8 @@ type Config struct {
 	Store *store.Store
 	// Cache is the most students whose states are kept.
 	Cache int
+	// Memory is the number of bytes of which the cache and the requests' bodies get their shares.
+	Memory int64
 	// Token, unless it is empty, must come with every request but /healthz.
 	Token string
 	// Poll is how often the model's file and the database are looked at.
@@ -37,11 +39,11 @@ type Config struct {
 // Server is the HTTP API.
 type Server struct {
 	Config
-	models   *models
-	students *lru.Cache[string, *student]
-	metrics  *metrics
-	handler  http.Handler
-	inFlight atomic.Int64
+	models    *models
+	students  *cache
+	metrics   *metrics
+	handler   http.Handler
+	admission *admission
 
 	// erasures is the count for which the cache was last swept.
 	erasures int64
@@ -53,9 +55,9 @@ type Server struct {
 // New loads the model and the items that were put.
 func New(ctx context.Context, config Config) (_ *Server, err error) {
 	s := &Server{Config: config}
-	if s.students, err = lru.New[string, *student](config.Cache); err != nil {
-		return nil, err
-	}
+	memory := float64(cmp.Or(config.Memory, DefaultMemory))
+	s.students = newCache(config.Cache, int64(cacheShare*memory))
+	s.admission = newAdmission(int64(bodyShare * memory))
 	s.metrics = newMetrics(s)
 	if s.models, err = loadModels(ctx, config, s.students.Purge); err != nil {
 		return nil, err
@@ -132,8 +134,12 @@ func (s *Server) pollStore() {
 	}
 }
 
-// unavailable turns the database's error into the client's, which tells nothing of the database.
+// unavailable turns the error of the database, or of a wait for a turn, into the client's.
+// That tells nothing of the database.
 func (s *Server) unavailable(err error) error {
+	if errors.Is(err, store.ErrBusy) {
+		return huma.ErrorWithHeaders(huma.Error429TooManyRequests(tooBusy), http.Header{"Retry-After": {"1"}})
+	}
 	if now := time.Now().Unix(); s.complained.Swap(now) != now {
 		s.Log.Error("the database failed a request", "error", err)
 	}

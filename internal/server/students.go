@@ -2,7 +2,8 @@ package server
 
 import (
 	"context"
-	"sync"
+	"math"
+	"sync/atomic"
 	"time"
 
 	"mastery/internal/store"
@@ -12,8 +13,13 @@ import (
 // student is an entry of the cache. Whoever changes a student's answers in the store then tells the entry or removes it,
 // so with a store that is not shared, a state that is not stale needs no query.
 type student struct {
-	sync.Mutex
 	id string
+	lodging
+	// missed is set by a write that found the student in use, and did not wait.
+	missed atomic.Bool
+
+	// The lane has one turn, which guards the fields below.
+	lane
 	// replay is the zero value until a request needs the state.
 	replay
 	// stale is set if the store may have answers that the state lacks. Only reading the store clears it.
@@ -54,28 +60,34 @@ func (r *replay) observe(answers []store.Answer, score scorer) {
 
 func (st *student) forget() { st.replay, st.stale = replay{}, true }
 
-// entry returns the student's place in the cache, making one if need be.
-func (s *Server) entry(id string) *student {
-	if st, cached := s.students.Get(id); cached {
-		return st
+// takeTurn waits for a processor on which to take that many answers and questions through the model.
+func (s *Server) takeTurn(ctx context.Context, work int) error {
+	t := ticketOf(ctx)
+	if work > quickWork || t.held == s.admission.heavy {
+		return t.take(ctx, s.admission.heavy)
 	}
-	st := &student{id: id}
-	if other, cached, _ := s.students.PeekOrAdd(id, st); cached {
-		return other
-	}
-	return st
+	return t.take(ctx, s.admission.quick)
 }
 
-// visit lends a student whose state has every answer and item that was acknowledged before the call, by any replica.
-func (s *Server) visit(id string, use func(*tutor.Student) error) error {
+// visit is lend for work that may be long.
+func (s *Server) visit(ctx context.Context, id string, use func(*tutor.Student) error) error {
+	return s.lend(ctx, id, func(student *tutor.Student) error {
+		if err := s.takeTurn(ctx, math.MaxInt); err != nil {
+			return s.unavailable(err)
+		}
+		return use(student)
+	})
+}
+
+// lend gives use a student whose state has every answer and item that was acknowledged before the call, by any replica.
+func (s *Server) lend(ctx context.Context, id string, use func(*tutor.Student) error) error {
 	if err := checkID("path.id", id); err != nil {
 		return err
 	}
-	// The time runs from here, so that requests which queue for one student do not each wait their own.
-	deadline := time.Now().Add(store.Timeout)
 	var serial, revision int64
 	if s.Store.Shared() {
-		ctx, cancel := context.WithDeadline(context.Background(), deadline)
+		ticketOf(ctx).rest()
+		ctx, cancel := context.WithTimeout(context.Background(), store.Timeout)
 		defer cancel()
 		var err error
 		if serial, revision, err = s.Store.Latest(ctx, id); err != nil {
@@ -86,51 +98,62 @@ func (s *Server) visit(id string, use func(*tutor.Student) error) error {
 	if err != nil {
 		return s.unavailable(err)
 	}
-	st := s.entry(id)
-	st.Lock()
-	defer st.Unlock()
+	st := s.students.borrow(id)
+	defer s.students.giveBack(st)
+	if !st.tryEnter() {
+		ticketOf(ctx).rest()
+		if err := st.enter(ctx); err != nil {
+			return s.unavailable(err)
+		}
+	}
+	defer st.leave()
+	defer s.students.weigh(st)
 	if st.edition != current {
 		st.forget()
 	}
-	if st.stale || s.Store.Shared() && serial != st.serial {
-		if err := s.refresh(deadline, st, current); err != nil {
-			return s.unavailable(err)
-		}
+	if st.missed.Swap(false) || s.Store.Shared() && serial != st.serial {
+		st.stale = true
+	}
+	if err := s.refresh(ctx, st, current); err != nil {
+		return s.unavailable(err)
 	}
 	return use(st.state)
 }
 
-func (s *Server) history(deadline time.Time, id string, from int64) ([]store.Answer, error) {
-	ctx, cancel := context.WithDeadline(context.Background(), deadline)
-	defer cancel()
-	return s.Store.History(ctx, id, from)
-}
-
-func (s *Server) refresh(deadline time.Time, st *student, current *edition) error {
-	if err := s.catchUp(deadline, st, nil); err != nil || !st.stale {
-		return err
+// refresh reads what a stale state lacks, a page at a time. Beyond a first short page, that is heavy work.
+// What it has read is kept if it fails.
+func (s *Server) refresh(ctx context.Context, st *student, current *edition) error {
+	for rows := quickWork; st.stale; rows = pageRows {
+		if rows > quickWork || !s.Store.Shared() { // a short page from another machine is mostly a wait
+			if err := s.takeTurn(ctx, rows); err != nil {
+				return err
+			}
+		}
+		if st.state == nil {
+			st.replay = newReplay(current, st.id)
+			s.metrics.rebuilt.Inc()
+		}
+		if err := st.catchUp(s.Store.History, rows, nil); err != nil {
+			return err
+		}
 	}
-	answers, err := s.history(deadline, st.id, 0)
-	if err != nil {
-		return err
-	}
-	s.metrics.rebuilt.Inc()
-	fresh := newReplay(current, st.id)
-	fresh.observe(answers, nil)
-	st.replay, st.stale = fresh, false
 	return nil
 }
 
-// catchUp adds the answers that a state lacks. It forgets the state if the student has been erased.
-func (s *Server) catchUp(deadline time.Time, st *student, score scorer) error {
+// pager is Store.History or Store.Recent.
+type pager func(ctx context.Context, student string, from int64, limit int) ([]store.Answer, error)
+
+// catchUp adds a page of the answers that a state lacks, and leaves it stale if there may be more. It forgets the state if
+// the student has been erased.
+func (st *student) catchUp(read pager, rows int, score scorer) error {
 	st.stale = true
-	if st.state == nil {
-		return nil
-	}
-	answers, err := s.history(deadline, st.id, st.serial)
+	ctx, cancel := context.WithTimeout(context.Background(), store.Timeout)
+	defer cancel()
+	answers, err := read(ctx, st.id, st.serial, rows)
 	if err != nil {
 		return err
 	}
+	isFull := len(answers) == rows
 	if st.serial != 0 {
 		if len(answers) == 0 || answers[0].Serial != st.serial {
 			st.forget()
@@ -139,45 +162,63 @@ func (s *Server) catchUp(deadline time.Time, st *student, score scorer) error {
 		answers = answers[1:]
 	}
 	st.observe(answers, score)
-	st.stale = false
+	st.stale = isFull
 	return nil
 }
 
-// record stores answers, and brings the cache up to them. It rebuilds no state, which can wait for a request that needs it.
-func (s *Server) record(id string, answers []store.Answer) (stored int, err error) {
-	before := s.entry(id)
-	receipt, err := s.Store.Append(answers)
+// record stores answers, and brings the cache up to them. It rebuilds no state and waits for no reader: whatever is
+// left undone falls to the next request that needs the state.
+func (s *Server) record(ctx context.Context, id string, answers []store.Answer) (stored int, err error) {
+	t, write := ticketOf(ctx), s.Store.Append
+	if t.isBulk {
+		write = s.Store.AppendBulk
+	}
+	t.rest()
+	before := s.students.borrow(id)
+	defer s.students.giveBack(before)
+	receipt, err := write(answers)
 	st, cached := s.students.Peek(id)
 	if !cached {
 		return len(receipt.Stored), err
 	}
-	deadline := time.Now().Add(store.Timeout)
-	st.Lock()
-	defer st.Unlock()
 	// A failed write may have been committed, a repeat's original may be on its way here, and a new entry may follow an erasure.
 	someMissing, isNewEntry := len(receipt.Stored) < len(answers), st != before
-	st.stale = st.stale || someMissing || isNewEntry
-	if len(receipt.Stored) == 0 || isNewEntry {
-		return len(receipt.Stored), err
+	if someMissing || isNewEntry {
+		st.missed.Store(true)
+	}
+	if len(receipt.Stored) > 0 && !isNewEntry && !s.tell(ctx, st, receipt) {
+		st.missed.Store(true)
+	}
+	return len(receipt.Stored), err
+}
+
+// tell gives a student's state the answers that were just stored, and scores them. It reports whether it did.
+func (s *Server) tell(ctx context.Context, st *student, receipt store.Receipt) bool {
+	if len(receipt.Stored) > quickWork && s.takeTurn(ctx, len(receipt.Stored)) != nil || !st.tryEnter() {
+		return false
+	}
+	defer st.leave()
+	defer s.students.weigh(st)
+	if st.state == nil && receipt.Previous == 0 {
+		st.replay = newReplay(s.models.current.Load(), st.id)
+	}
+	if st.state == nil {
+		return false
 	}
 	first, last := receipt.Stored[0].Serial, receipt.Stored[len(receipt.Stored)-1].Serial
 	score := func(answer *store.Answer, student *tutor.Student) {
-		if answer.Serial < first || answer.Serial > last {
+		if answer.Serial < first || answer.Serial > last || student.Backlog(time.Time{}) > quickWork {
 			return
 		}
 		if p, ok := student.Expected(); ok {
 			s.metrics.score(float64(p), answer.Correct)
 		}
 	}
-	if st.state == nil && receipt.Previous == 0 {
-		st.replay = newReplay(s.models.current.Load(), id)
+	if st.serial != receipt.Previous {
+		return st.catchUp(s.Store.Recent, len(receipt.Stored)+quickWork, score) == nil
 	}
-	if st.state != nil && st.serial == receipt.Previous {
-		st.observe(receipt.Stored, score)
-	} else {
-		_ = s.catchUp(deadline, st, score) // the answers are stored, and a failure leaves the state stale
-	}
-	return len(receipt.Stored), nil
+	st.observe(receipt.Stored, score)
+	return true
 }
 
 // sweep removes the students whom another replica has erased. No request would be served from them, but they would linger.
@@ -185,11 +226,11 @@ func (s *Server) sweep(ctx context.Context) error {
 	firsts, err := s.Store.FirstSerials(ctx, s.students.Keys())
 	for id, first := range firsts {
 		if st, cached := s.students.Peek(id); cached {
-			st.Lock()
+			st.lane <- struct{}{}
 			if first == 0 || first > st.serial {
 				s.students.Remove(id)
 			}
-			st.Unlock()
+			st.leave()
 		}
 	}
 	return err

@@ -91,12 +91,12 @@ type nextRequest struct {
 	Body *choosing
 }
 
-func (s *Server) next(_ context.Context, request *nextRequest) (*reply[choices], error) {
+func (s *Server) next(ctx context.Context, request *nextRequest) (*reply[choices], error) {
 	how, chosen := cmp.Or(request.Body, &choosing{}), &reply[choices]{}
 	if err := how.check(); err != nil {
 		return nil, err
 	}
-	return chosen, s.visit(request.ID, func(student *tutor.Student) error {
+	return chosen, s.visit(ctx, request.ID, func(student *tutor.Student) error {
 		advice, err := student.Next(tutor.Query(*how))
 		if err != nil {
 			return invalid("body", "%v", err)
@@ -132,13 +132,13 @@ type masteries struct {
 	Mastery map[string]float32 `json:"mastery" doc:"For each skill, the chance of success on a typical item"`
 }
 
-func (s *Server) mastery(_ context.Context, request *Moment) (*reply[masteries], error) {
+func (s *Server) mastery(ctx context.Context, request *Moment) (*reply[masteries], error) {
 	moment, err := request.parse()
 	if err != nil {
 		return nil, err
 	}
 	measured := &reply[masteries]{}
-	return measured, s.visit(request.ID, func(student *tutor.Student) error {
+	return measured, s.visit(ctx, request.ID, func(student *tutor.Student) error {
 		measured.Body.Mastery = student.Mastery(moment)
 		return nil
 	})
@@ -162,7 +162,7 @@ type schedule struct {
 	Reviews []review `json:"reviews" nullable:"false"`
 }
 
-func (s *Server) schedule(_ context.Context, request *scheduleRequest) (*reply[schedule], error) {
+func (s *Server) schedule(ctx context.Context, request *scheduleRequest) (*reply[schedule], error) {
 	moment, err := request.parse()
 	if err != nil {
 		return nil, err
@@ -171,7 +171,7 @@ func (s *Server) schedule(_ context.Context, request *scheduleRequest) (*reply[s
 		return nil, invalid("query.threshold", "give a probability such as 0.7")
 	}
 	planned := &reply[schedule]{schedule{[]review{}}}
-	return planned, s.visit(request.ID, func(student *tutor.Student) error {
+	return planned, s.visit(ctx, request.ID, func(student *tutor.Student) error {
 		reviews, err := student.Schedule(tutor.Query{Time: moment, Threshold: request.Threshold, By: request.By})
 		if _, ok := errors.AsType[tutor.NoTimeError](err); ok {
 			return huma.Error409Conflict(err.Error())

@@ -63,6 +63,7 @@ func (a *Answer) repeats(other *Answer) bool {
 const (
 	insertedColumns = "student, id, item, correct, time, stamped, details"
 	selectAnswers   = "SELECT serial, " + insertedColumns + " FROM answers "
+	selectHistory   = selectAnswers + "WHERE student = $1 AND serial >= $2 ORDER BY serial LIMIT $3"
 	lastSerial      = "coalesce((SELECT serial FROM answers WHERE student = $1 ORDER BY serial DESC LIMIT 1), 0)"
 )
 
@@ -78,9 +79,15 @@ func scanAnswer(rows *sql.Rows, a *Answer) error {
 	return nil
 }
 
-// History returns a student's answers from a serial on, in order of arrival.
-func (s *Store) History(ctx context.Context, student string, from int64) ([]Answer, error) {
-	rows, err := s.history.QueryContext(ctx, student, from)
+// History returns a student's answers from a serial on, in order of arrival, up to a limit.
+func (s *Store) History(ctx context.Context, student string, from int64, limit int) ([]Answer, error) {
+	rows, err := s.history.QueryContext(ctx, student, from, limit)
+	return collect(rows, err, scanAnswer)
+}
+
+// Recent is History for a write, and waits behind no read.
+func (s *Store) Recent(ctx context.Context, student string, from int64, limit int) ([]Answer, error) {
+	rows, err := s.checking.QueryContext(ctx, selectHistory, student, from, limit)
 	return collect(rows, err, scanAnswer)
 }
 

@@ -46,6 +46,11 @@ var errQueued = errors.New("the answers waited too long for their turn to be wri
 // Append returns once the answers, which are one student's, are on disk. It leaves out those that repeat a stored one,
 // and stores none if one is a Conflict. It takes no context, since it must not return while its write may still happen.
 func (s *Store) Append(answers []Answer) (Receipt, error) {
+	s.bulk.others.Add(1)
+	return s.appendNow(answers)
+}
+
+func (s *Store) appendNow(answers []Answer) (Receipt, error) {
 	// One answer is nearly always new, so it is tried at once. A batch that failed would take its group with it.
 	for check := len(answers) > 1; ; check = true {
 		w := &write{Receipt: Receipt{Stored: answers}, done: make(chan error, 1)}
@@ -79,7 +84,7 @@ func (s *Store) withoutRepeats(answers []Answer) (fresh []Answer, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), Timeout)
 	defer cancel()
 	list, _ := json.Marshal(ids)
-	rows, err := s.reading.QueryContext(ctx, selectAnswers+"WHERE student = $1 AND id IN ("+s.engine.members("$2")+")", answers[0].Student, string(list))
+	rows, err := s.checking.QueryContext(ctx, selectAnswers+"WHERE student = $1 AND id IN ("+s.engine.members("$2")+")", answers[0].Student, string(list))
 	stored, err := collect(rows, err, scanAnswer)
 	if err != nil {
 		return nil, err

@@ -18,8 +18,9 @@ import (
 const (
 	// postgresWriters is few, so that groups form. One prepares its group while another waits for the disk.
 	postgresWriters = 2
-	// postgresReaders also serve the rare writes that are no answers.
-	postgresReaders = 8
+	// postgresCheckers join the writers' pool, for what a write reads and for the writes that are no answers.
+	postgresCheckers = 2
+	postgresReaders  = 6
 )
 
 // session makes a commit mean what the server promises, whatever the database's defaults. Every query is a look-up in
@@ -41,13 +42,13 @@ func (s *Store) openPostgres(ctx context.Context, source string) error {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = Timeout
 	}
-	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+	prepare := stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, session)
 		return err
-	}))
-	db.SetMaxOpenConns(postgresWriters + postgresReaders)
-	db.SetMaxIdleConns(postgresWriters + postgresReaders)
-	s.engine, s.reading, s.writing, s.closers = postgresEngine{s}, db, db, append(s.closers, db.Close)
+	})
+	s.reading = s.pool(stdlib.OpenDB(*config, prepare), postgresReaders)
+	s.writing = s.pool(stdlib.OpenDB(*config, prepare), postgresWriters+postgresCheckers)
+	s.engine, s.checking = postgresEngine{s}, s.writing
 	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-const sqliteReaders = 4
+const sqliteReaders, sqliteCheckers = 4, 2
 
 type sqliteEngine struct {
 	*Store
@@ -72,12 +72,13 @@ func (s *Store) connectSQLite(ctx context.Context, path string) (err error) {
 	if err := s.migrate(ctx, goose.DialectSQLite3, "sqlite"); err != nil {
 		return err
 	}
-	if s.reading, err = sql.Open("sqlite", source+"&_pragma=query_only(on)"); err != nil {
-		return err
+	for pool, connections := range map[**sql.DB]int{&s.reading: sqliteReaders, &s.checking: sqliteCheckers} {
+		db, err := sql.Open("sqlite", source+"&_pragma=query_only(on)")
+		if err != nil {
+			return err
+		}
+		*pool = s.pool(db, connections)
 	}
-	s.closers = append(s.closers, s.reading.Close)
-	s.reading.SetMaxOpenConns(sqliteReaders)
-	s.reading.SetMaxIdleConns(sqliteReaders)
 
 	e := &sqliteEngine{Store: s, inserts: map[string]*sql.Stmt{}}
 	for _, clause := range []string{"", skipTaken} {

@@ -38,12 +38,15 @@ type engine interface {
 type Store struct {
 	engine           engine
 	reading, writing *sql.DB
-	shared           bool
-	history          *sql.Stmt
+	// checking has the connections on which a write reads.
+	checking *sql.DB
+	shared   bool
+	history  *sql.Stmt
 
 	queue chan *write
 	// turns has room for each group that may be on its way to the disk at once.
 	turns   chan struct{}
+	bulk    bulk
 	closers []func() error
 }
 
@@ -55,12 +58,13 @@ func IsPostgres(source string) bool {
 // Open makes the database's tables or brings them up to date. Source is a file's path or a PostgreSQL URL.
 func Open(ctx context.Context, source string) (_ *Store, err error) {
 	s := &Store{queue: make(chan *write, groupRows), shared: IsPostgres(source)}
+	s.bulk.turn = make(chan struct{}, 1)
 	open, writers := s.openSQLite, 1
 	if s.shared {
 		open, writers = s.openPostgres, postgresWriters
 	}
 	if err = open(ctx, source); err == nil {
-		s.history, err = s.reading.PrepareContext(ctx, selectAnswers+"WHERE student = $1 AND serial >= $2 ORDER BY serial")
+		s.history, err = s.reading.PrepareContext(ctx, selectHistory)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -104,6 +108,14 @@ func (s *Store) migrate(ctx context.Context, dialect goose.Dialect, folder strin
 		return fmt.Errorf("the database has schema version %d, and this release knows %d; upgrade", stored, known)
 	}
 	return err
+}
+
+// pool keeps up to that many of a database's connections open, until the store is closed.
+func (s *Store) pool(db *sql.DB, connections int) *sql.DB {
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	s.closers = append(s.closers, db.Close)
+	return db
 }
 
 // change does its work in one transaction.

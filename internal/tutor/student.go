@@ -30,6 +30,8 @@ type Student struct {
 	// taught has the items to which the answers that the state holds have given live evidence.
 	taught map[features.ID]bool
 
+	weighed weighing
+
 	// expected has the probabilities that the model gave the last answers that it learned.
 	expected []float32
 	// These buffers are reused, so that an answer allocates nothing.

@@ -65,7 +65,7 @@ func parse(args []string) (*call, error) {
 		}
 	}
 	if c.memory != "" {
-		c.Memory, err = parseSize(c.memory)
+		c.Memory, err = cli.ParseMemory(c.memory)
 		if err != nil {
 			return nil, err
 		}
