@@ -57,7 +57,7 @@ type admission struct {
 	bodies *semaphore.Weighted
 	// heavy is for work that may be long, quick for a few predictions, and edits for small writes that are no answers.
 	heavy, quick, edits lane
-	// pace is held between the pieces of refused bodies.
+	// pace is held for a while before each refused body is read.
 	pace sync.Mutex
 }
 
@@ -197,15 +197,11 @@ func (a *admission) refuseUnread(w http.ResponseWriter, r *http.Request, status 
 	_ = control.EnableFullDuplex()
 	refuse(w, status, why)
 	_ = control.Flush()
-	for end := time.Now().Add(writeTimeout); time.Now().Before(end); {
-		if roomFor(r) > 0 {
-			a.pace.Lock()
-			time.Sleep(time.Millisecond)
-			a.pace.Unlock()
-		}
-		_ = control.SetReadDeadline(time.Now().Add(readTimeout))
-		if _, err := io.CopyN(io.Discard, r.Body, discardedPerMillisecond); err != nil {
-			return
-		}
+	if room := roomFor(r); room > 0 {
+		a.pace.Lock()
+		time.Sleep(time.Duration(min(room/bodyGrowth, maxBodyBytes)) * time.Second / discardedPerSecond)
+		a.pace.Unlock()
 	}
+	_ = control.SetReadDeadline(time.Now().Add(readTimeout))
+	_, _ = io.Copy(io.Discard, r.Body)
 }

@@ -43,8 +43,8 @@ const (
 	smallBodyBytes = 4 << 10
 	bodyGrowth     = 16
 	bulkBodyBytes  = 16 << 10
-	// discardedPerMillisecond is the number of bytes of refused bodies.
-	discardedPerMillisecond = 128 << 10
+	// discardedPerSecond is the number of bytes of refused bodies.
+	discardedPerSecond = 256 << 20
 
 	// quickWork is the most answers and questions that a request takes through the model outside the heavy lane.
 	quickWork = 256

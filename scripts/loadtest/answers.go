@@ -55,7 +55,7 @@ func (r *rig) testAnswers(kind string) error {
 			}
 		}
 		rate, base := float64(counts[0].Load())/r.duration.Seconds(), float64(counts[1].Load())/r.duration.Seconds()
-		r.report(rate >= 0.7*base, "answers, %s, %d at once: %.0f a second, against %.0f that are only inserted (%.0f%%)", kind, clients, rate, base, 100*rate/base)
+		r.report(rate >= 0.8*base, "answers, %s, %d at once: %.0f a second, against %.0f that are only inserted (%.0f%%)", kind, clients, rate, base, 100*rate/base)
 	}
 	return nil
 }

@@ -18,6 +18,7 @@ import (
 // rig is what the tests share.
 type rig struct {
 	bin, run, folder string
+	floods           string
 	databases        []string
 	duration         time.Duration
 
@@ -39,6 +40,8 @@ func main() {
 	kills := flag.Int("kills", 0, "kill the server under load this `number` of times")
 	replicas := flag.Bool("replicas", false, "compare two replicas on PostgreSQL with one server on SQLite")
 	students := flag.Int("students", 0, "compare this `number` of students with a tenth of it")
+	overload := flag.Bool("overload", false, "time small writes, and watch the memory, under each kind of flood")
+	flag.StringVar(&r.floods, "floods", "", "`names` of the floods of --overload (default: all)")
 	onlyInsert := flag.String("only-insert", "", "be the baseline of --answers, on this `database`")
 	flag.Parse()
 	r.databases = strings.Split(*databases, ",")
@@ -54,11 +57,12 @@ func main() {
 	add(*kills > 0, r.onEach(func(kind string) error { return r.testKills(kind, *kills) }))
 	add(*replicas, r.testReplicas)
 	add(*students >= 10, r.onEach(func(kind string) error { return r.testStudents(kind, *students) }))
+	add(*overload, r.onEach(r.testOverload))
 	switch log.SetFlags(0); {
 	case *onlyInsert != "":
 		log.Fatal(serveBaseline(*onlyInsert))
 	case tests == nil:
-		log.Fatal("choose from --answers, --latency, --kills 100, --replicas and --students 1000000")
+		log.Fatal("choose from --answers, --latency, --kills 100, --replicas, --overload and --students 1000000")
 	}
 	if err := r.runAll(tests); err != nil {
 		log.Fatal(err)

@@ -51,8 +51,9 @@ func start(program string, args ...string) (*process, error) {
 	return nil, fmt.Errorf("the server did not start: %s", said)
 }
 
-func (r *rig) serve(database string) (*process, error) {
-	return start(filepath.Join(r.bin, "mastery"), "serve", r.run, "--listen", "127.0.0.1:0", "--db", database)
+func (r *rig) serve(database string, flags ...string) (*process, error) {
+	args := append([]string{"serve", r.run, "--listen", "127.0.0.1:0", "--db", database}, flags...)
+	return start(filepath.Join(r.bin, "mastery"), args...)
 }
 
 func (r *rig) serveNew(kind string) (*process, error) {

@@ -31,7 +31,7 @@ func (r *rig) testStudents(kind string, students int) error {
 	for _, p := range []*population{few, many} {
 		database, err := r.newDatabase(kind)
 		if err == nil {
-			err = r.fill(database, p.students)
+			err = r.fill(database, p.students, 3)
 		}
 		if err == nil {
 			p.process, err = r.serve(database)
@@ -86,8 +86,8 @@ func (p *population) weigh() error {
 // firstStudent gives all ids one length, so that they are inserted in order.
 const firstStudent = 100_000_000
 
-// fill gives each student three answers, in one statement: a million requests would take too long.
-func (r *rig) fill(database string, students int) error {
+// fill gives each student that many answers, in one statement: a million requests would take too long.
+func (r *rig) fill(database string, students, each int) error {
 	opened, err := store.Open(context.Background(), database)
 	if err != nil {
 		return err
@@ -97,11 +97,11 @@ func (r *rig) fill(database string, students int) error {
 		column, value = "", ""
 	}
 	_, err = opened.DB().Exec(fmt.Sprintf(`
-		WITH RECURSIVE counted (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM counted WHERE n + 1 < %d)
-		INSERT INTO answers (student, id, item, correct, time, stamped%s)
-		SELECT CAST(%d + n / 3 AS TEXT), CAST(turn AS TEXT), CASE turn WHEN 1 THEN $1 WHEN 2 THEN $2 ELSE $3 END, n %% 5 > 1,
-			1700000000000000 + turn * 60000000, false%s
-		FROM (SELECT n, 1 + n %% 3 AS turn FROM counted) AS turns`, 3*students, column, firstStudent, value),
+		WITH RECURSIVE counted (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM counted WHERE n + 1 < %[1]d)
+		INSERT INTO answers (student, id, item, correct, time, stamped%[2]s)
+		SELECT CAST(%[3]d + n / %[5]d AS TEXT), CAST(turn AS TEXT), CASE turn %% 3 WHEN 1 THEN $1 WHEN 2 THEN $2 ELSE $3 END, n %% 5 > 1,
+			1700000000000000 + turn * CAST(60000000 AS BIGINT), false%[4]s
+		FROM (SELECT n, 1 + n %% %[5]d AS turn FROM counted) AS turns`, each*students, column, firstStudent, value, each),
 		r.items[0], r.items[1%len(r.items)], r.items[2%len(r.items)])
 	if err == nil && opened.Shared() {
 		// Otherwise these would run beside the visits.
