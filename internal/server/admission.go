@@ -75,6 +75,8 @@ type ticket struct {
 	held lane
 	// isBulk is set where the body is long enough that storing it would hold up other writes.
 	isBulk bool
+	// afterwards, unless it is nil, is short work for which the client need not wait.
+	afterwards func()
 }
 
 type ticketKey struct{}
@@ -143,7 +145,7 @@ func (a *admission) serve(w *recorder, r *http.Request, routes http.Handler) {
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(readTimeout))
 	}
 	w.isBulk = r.ContentLength < 0 || r.ContentLength > bulkBodyBytes
-	defer w.rest()
+	defer w.finish()
 	if start != nil {
 		// The body comes first, so that a slow client holds no turn.
 		if !preload(w, r, maxBodyBytes) {

@@ -47,10 +47,16 @@ func (c *cache) borrow(id string) *student {
 	return st
 }
 
-// giveBack ends a use, and evicts others until the cache is within its bounds.
+// giveBack ends a use. The student stays for now, even if they alone are too large.
 func (c *cache) giveBack(st *student) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
+	c.trim()
+	st.users--
+}
+
+// trim evicts students who are not in use, until the cache is within its bounds.
+func (c *cache) trim() {
 	for place := c.byUse.Back(); place != nil && (len(c.byID) > c.maxStudents || c.bytes > c.maxBytes); {
 		oldest := place.Value.(*student)
 		place = place.Prev()
@@ -58,7 +64,6 @@ func (c *cache) giveBack(st *student) {
 			c.evict(oldest)
 		}
 	}
-	st.users--
 }
 
 // weigh notes the size of a student's state. The caller has the student's turn.
@@ -71,6 +76,7 @@ func (c *cache) weigh(st *student) {
 	defer c.lock.Unlock()
 	if st.place != nil {
 		c.setBytes(st, stateBytes)
+		c.trim()
 	}
 }
 

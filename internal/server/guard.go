@@ -21,16 +21,37 @@ type recorder struct {
 	http.ResponseWriter
 	ticket
 	status int
-}
-
-func (r *recorder) Write(text []byte) (int, error) {
-	r.rest()
-	return r.ResponseWriter.Write(text)
+	// kept is the reply of a request that has left work for afterwards. Only with its length can it be sent before that.
+	kept []byte
 }
 
 func (r *recorder) WriteHeader(status int) {
 	r.status = status
-	r.ResponseWriter.WriteHeader(status)
+	if r.afterwards == nil {
+		r.ResponseWriter.WriteHeader(status)
+	}
+}
+
+func (r *recorder) Write(text []byte) (int, error) {
+	if r.afterwards != nil {
+		r.kept = append(r.kept, text...)
+		return len(text), nil
+	}
+	r.rest()
+	return r.ResponseWriter.Write(text)
+}
+
+// finish sends a reply that was kept, and does the work that was left.
+func (r *recorder) finish() {
+	defer r.rest()
+	if r.afterwards == nil {
+		return
+	}
+	r.Header().Set("Content-Length", strconv.Itoa(len(r.kept)))
+	r.ResponseWriter.WriteHeader(r.status)
+	_, _ = r.ResponseWriter.Write(r.kept)
+	_ = http.NewResponseController(r.ResponseWriter).Flush()
+	r.afterwards()
 }
 
 // Unwrap lets handlers set deadlines.

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"math"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -17,6 +18,8 @@ type student struct {
 	lodging
 	// missed is set by a write that found the student in use, and did not wait.
 	missed atomic.Bool
+	// telling makes writes wait for each other, which is never for long.
+	telling sync.Mutex
 
 	// The lane has one turn, which guards the fields below.
 	lane
@@ -186,24 +189,38 @@ func (s *Server) record(ctx context.Context, id string, answers []store.Answer) 
 	if someMissing || isNewEntry {
 		st.missed.Store(true)
 	}
-	if len(receipt.Stored) > 0 && !isNewEntry && !s.tell(ctx, st, receipt) {
-		st.missed.Store(true)
+	if len(receipt.Stored) == 0 || isNewEntry {
+		return len(receipt.Stored), err
 	}
-	return len(receipt.Stored), err
+	isLong := len(receipt.Stored) > quickWork
+	if isLong && s.takeTurn(ctx, len(receipt.Stored)) != nil || !st.enterToTell() {
+		st.missed.Store(true)
+		return len(receipt.Stored), nil
+	}
+	// The model takes the answers after the reply has gone. A request that follows it finds the student taken, and waits.
+	t.afterwards = func() {
+		defer st.telling.Unlock()
+		defer st.leave()
+		s.tell(st, receipt)
+		s.students.weigh(st)
+	}
+	return len(receipt.Stored), nil
 }
 
-// tell gives a student's state the answers that were just stored, and scores them. It reports whether it did.
-func (s *Server) tell(ctx context.Context, st *student, receipt store.Receipt) bool {
-	if len(receipt.Stored) > quickWork && s.takeTurn(ctx, len(receipt.Stored)) != nil || !st.tryEnter() {
-		return false
+// enterToTell takes the student's turn for a write, unless a reader has it.
+func (st *student) enterToTell() bool {
+	st.telling.Lock()
+	entered := st.tryEnter()
+	if !entered {
+		st.telling.Unlock()
 	}
-	defer st.leave()
-	defer s.students.weigh(st)
+	return entered
+}
+
+// tell gives a student's state the answers that were just stored, and scores them.
+func (s *Server) tell(st *student, receipt store.Receipt) {
 	if st.state == nil && receipt.Previous == 0 {
 		st.replay = newReplay(s.models.current.Load(), st.id)
-	}
-	if st.state == nil {
-		return false
 	}
 	first, last := receipt.Stored[0].Serial, receipt.Stored[len(receipt.Stored)-1].Serial
 	score := func(answer *store.Answer, student *tutor.Student) {
@@ -214,11 +231,14 @@ func (s *Server) tell(ctx context.Context, st *student, receipt store.Receipt) b
 			s.metrics.score(float64(p), answer.Correct)
 		}
 	}
-	if st.serial != receipt.Previous {
-		return st.catchUp(s.Store.Recent, len(receipt.Stored)+quickWork, score) == nil
+	switch {
+	case st.state == nil:
+		st.stale = true
+	case st.serial == receipt.Previous:
+		st.observe(receipt.Stored, score)
+	default:
+		_ = st.catchUp(s.Store.Recent, len(receipt.Stored)+quickWork, score) // a failure leaves the state stale
 	}
-	st.observe(receipt.Stored, score)
-	return true
 }
 
 // sweep removes the students whom another replica has erased. No request would be served from them, but they would linger.
