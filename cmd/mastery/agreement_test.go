@@ -68,7 +68,7 @@ func checked[T any](value T, err error) T {
 
 func startServer(t *testing.T, run, database string) (url string) {
 	config := server.Config{Run: run, Cache: 10, Poll: time.Hour, Log: slog.New(slog.DiscardHandler)}
-	config.Store = checked(store.Open(t.Context(), database))
+	config.Store = checked(store.Open(t.Context(), database), "")
 	listener, s := checked(net.Listen("tcp", "127.0.0.1:0")), checked(server.New(t.Context(), config))
 	ended := make(chan error)
 	go func() { ended <- s.Serve(t.Context(), listener) }()

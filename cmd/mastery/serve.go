@@ -24,9 +24,9 @@ import (
 const tokenVariable = "MASTERY_TOKEN"
 
 type serveFlags struct {
-	listen, database, tokenFile string
-	cache                       int
-	imported                    logFiles
+	listen, database, course, tokenFile string
+	cache                               int
+	imported                            logFiles
 }
 
 func serveCommand() *cobra.Command {
@@ -55,6 +55,7 @@ func serveCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8080", "`address` to listen on; port 0 takes a free one")
 	flags.StringVar(&f.database, "db", "mastery.db", "SQLite `file`, or a postgres:// URL that replicas share")
+	flags.StringVar(&f.course, "course", "", "`name` of the course, which keeps it apart from others in the database")
 	flags.StringVar(&f.tokenFile, "token-file", "", "`file` with the token that requests must bear (default: $"+tokenVariable+")")
 	flags.IntVar(&f.cache, "cache", 10_000, "`number` of students whose states are kept in memory")
 	f.imported.register(flags, "import", "store the answers of this `file`, and exit")
@@ -106,7 +107,7 @@ func (f *serveFlags) serve(cmd *cobra.Command, run string) (err error) {
 		return err
 	}
 	ctx := cli.UntilSignal()
-	if config.Store, err = store.Open(ctx, f.database); err != nil {
+	if config.Store, err = store.Open(ctx, f.database, f.course); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, config.Store.Close()) }()
@@ -137,7 +138,7 @@ func (f *serveFlags) importLog(cmd *cobra.Command, run string) (err error) {
 	} else if last, _ := timeline.LastTime(log); !timeline.IsDate(last) {
 		warn(cmd, "the times of %s are no dates, and are taken for seconds since 1970; date new answers in the same way", log.Source)
 	}
-	into, err := store.Open(cmd.Context(), f.database)
+	into, err := store.Open(cmd.Context(), f.database, f.course)
 	if err != nil {
 		return err
 	}

@@ -83,7 +83,7 @@ func (s *Server) addAnswers(_ context.Context, request *answersRequest) (*reply[
 		answers[i] = request.Body.Answers[i].toStore(request.ID, now)
 	}
 	stored, err := s.record(request.ID, answers)
-	if conflict, ok := errors.AsType[store.Conflict](err); ok {
+	if conflict, ok := errors.AsType[store.Refusal](err); ok {
 		return nil, huma.Error409Conflict("none of the answers was stored",
 			&huma.ErrorDetail{Location: fmt.Sprintf("body.answers[%d].id", conflict.Place), Message: conflict.Error()})
 	} else if err != nil {
@@ -106,7 +106,11 @@ func (s *Server) erase(_ context.Context, request *struct {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), store.Timeout)
 	defer cancel()
-	erased, err := s.Store.Erase(ctx, request.ID)
+	counts, err := s.Store.Erase(ctx, request.ID, false)
+	var erased int64
+	for _, count := range counts {
+		erased += int64(count)
+	}
 	if s.students.Remove(request.ID); err != nil {
 		return nil, s.unavailable(err)
 	}

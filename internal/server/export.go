@@ -142,7 +142,7 @@ func (s *Server) export(_ context.Context, request *exportRequest) (*huma.Stream
 	if err != nil {
 		return nil, s.unavailable(err)
 	}
-	current, err := s.models.knowing(revisions.Items)
+	current, err := s.models.knowing(revisions.Catalogue)
 	if err != nil {
 		return nil, s.unavailable(err)
 	}
@@ -165,20 +165,14 @@ func (s *Server) export(_ context.Context, request *exportRequest) (*huma.Stream
 func (s *Server) writeLog(w http.ResponseWriter, log *logWriter) error {
 	out, cells := csv.NewWriter(w), slices.Concat(fixedColumns, log.details)
 	_ = out.Write(log.marked(cells)) // a failure is kept for Error
-	for last := (store.Answer{}); ; {
-		ctx, cancel := context.WithTimeout(context.Background(), store.Timeout)
-		page, err := s.Store.Page(ctx, last, pageRows)
-		if cancel(); err != nil {
-			return err
-		}
+	err := s.Store.EachStudent(context.Background(), "", func(history []store.Answer) error {
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
-		for i := range page {
-			cells = log.row(cells[:0], &page[i])
+		for i := range history {
+			cells = log.row(cells[:0], &history[i])
 			_ = out.Write(log.marked(cells))
 		}
-		if out.Flush(); out.Error() != nil || len(page) < pageRows {
-			return out.Error()
-		}
-		last = page[len(page)-1]
-	}
+		return out.Error()
+	})
+	out.Flush()
+	return err
 }

@@ -164,7 +164,7 @@ type running struct {
 func start(t *testing.T, database string, config Config) *running {
 	r := &running{t: t, database: database}
 	config.Run, config.Cache, config.Poll = cmp.Or(config.Run, run), cmp.Or(config.Cache, 100), cmp.Or(config.Poll, time.Hour)
-	config.Store, config.Log = must(store.Open(t.Context(), database)), slog.New(slog.NewTextHandler(&r.log, nil))
+	config.Store, config.Log = must(store.Open(t.Context(), database, "")), slog.New(slog.NewTextHandler(&r.log, nil))
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	r.Server, r.address = must(New(t.Context(), config)), listener.Addr().String()
 	ctx, cancel := context.WithCancel(context.Background())

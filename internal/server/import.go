@@ -49,7 +49,7 @@ func Import(into *store.Store, log *schema.Log) (stored, repeated int, err error
 				return
 			}
 			receipt, err := into.Append(batch)
-			if _, ok := errors.AsType[store.Conflict](err); ok {
+			if _, ok := errors.AsType[store.Refusal](err); ok {
 				err = fmt.Errorf("%s: an earlier import gave the student %s other answers at the same times; import each answer once",
 					log.Source, usertext.Quote(batch[0].Student))
 			}
@@ -82,7 +82,7 @@ func ImportRetired(ctx context.Context, into *store.Store, log *schema.Log) erro
 			continue
 		}
 		item.ID, item.Active = id, &isActive
-		if _, err := into.PutItem(ctx, item); err != nil {
+		if _, err := into.EditItems(ctx, []store.ItemEdit{{ID: id, Apply: func(to *store.Item) { to.Item = item }}}); err != nil {
 			return err
 		}
 	}

@@ -96,7 +96,7 @@ func (s *Server) putItem(_ context.Context, request *itemRequest) (*reply[itemRe
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), store.Timeout)
 	defer cancel()
-	revision, err := s.Store.PutItem(ctx, item)
+	revision, err := s.Store.EditItems(ctx, []store.ItemEdit{{ID: item.ID, Apply: func(to *store.Item) { *to = store.Item{Item: item, IsPut: true} }}})
 	if err != nil {
 		return nil, s.unavailable(err)
 	}

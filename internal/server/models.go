@@ -161,11 +161,15 @@ func (m *models) notePut(revision int64) {
 }
 
 func (m *models) fetchItems(ctx context.Context, after int64) (revision int64, err error) {
+	revisions, err := m.Store.Revisions(ctx)
+	if err != nil {
+		return 0, err
+	}
 	items, err := m.Store.ItemsAfter(ctx, after)
 	for _, item := range items {
-		m.items[item.ID], after = item.Item, item.Revision
+		m.items[item.ID] = item.Item
 	}
-	return after, err
+	return revisions.Catalogue, err
 }
 
 // publish orders the items by id, so that every replica breaks ties alike.

@@ -56,6 +56,9 @@ func New(ctx context.Context, config Config) (_ *Server, err error) {
 	if s.students, err = lru.New[string, *student](config.Cache); err != nil {
 		return nil, err
 	}
+	if err := s.Store.Claim(); err != nil {
+		return nil, err
+	}
 	s.metrics = newMetrics(s)
 	if s.models, err = loadModels(ctx, config, s.students.Purge); err != nil {
 		return nil, err
@@ -117,7 +120,7 @@ func (s *Server) pollStore() {
 	defer cancel()
 	revisions, err := s.Store.Revisions(ctx)
 	if err == nil {
-		_, err = s.models.knowing(revisions.Items)
+		_, err = s.models.knowing(revisions.Catalogue)
 	}
 	if err == nil && s.Store.Shared() && revisions.Erasures != s.erasures {
 		if err = s.sweep(ctx); err == nil {

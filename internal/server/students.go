@@ -182,11 +182,11 @@ func (s *Server) record(id string, answers []store.Answer) (stored int, err erro
 
 // sweep removes the students whom another replica has erased. No request would be served from them, but they would linger.
 func (s *Server) sweep(ctx context.Context) error {
-	firsts, err := s.Store.FirstSerials(ctx, s.students.Keys())
-	for id, first := range firsts {
+	lasts, err := s.Store.LastSerials(ctx, s.students.Keys())
+	for id, last := range lasts {
 		if st, cached := s.students.Peek(id); cached {
 			st.Lock()
-			if first == 0 || first > st.serial {
+			if last == 0 || last != st.serial {
 				s.students.Remove(id)
 			}
 			st.Unlock()

@@ -174,14 +174,14 @@ func TestADatabaseOfSchema1IsServed(t *testing.T) {
 
 func TestADatabaseThatCannotBeUsedIsRefused(t *testing.T) {
 	taken, future, text := start(t, newSQLite(t), Config{}).database, newSQLite(t), newSQLite(t)
-	must(0, must(store.Open(t.Context(), future)).Close())
+	must(0, must(store.Open(t.Context(), future, "")).Close())
 	must(openSQLite(t, future).Exec("INSERT INTO mastery_schema (version_id, is_applied) VALUES (99, true)"))
 	must(0, os.WriteFile(text, []byte(logOf(sample[:20], nil)), 0o600))
 	for source, want := range map[string]string{
 		taken: "another server", future: "version 99", text: "not a database", filepath.Join(text, "below"): "below",
 		"mysql://ada:secret@/school": "postgres://", "postgres://ada:secret%@/school": "cannot be read",
 	} {
-		if _, err := store.Open(t.Context(), source); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+		if _, err := store.Open(t.Context(), source, ""); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s gives %v, want %q", source, err, want)
 		}
 	}

@@ -4,13 +4,17 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"fmt"
+	"hash/fnv"
+	"slices"
 	"time"
 )
 
 // Answer is a stored answer.
 type Answer struct {
 	Student string
-	// Serial orders a student's answers by arrival. It is above 0, and not used again after an erasure.
+	// Serial orders a student's answers by arrival. It is above 0, and never used again: mending a student's answers
+	// gives them all new serials, by which a cache can tell that it is out of date.
 	Serial int64
 	// ID is the client's, and unique among the student's answers unless it is empty.
 	ID      string
@@ -42,16 +46,20 @@ func (d *Details) column() any {
 		return nil
 	}
 	text, _ := json.Marshal(d) // only NaN could fail, which neither JSON nor an import brings
+	if string(text) == "{}" {
+		return nil
+	}
 	return string(text)
 }
 
 // columns returns the values of insertedColumns.
-func (a *Answer) columns() []any {
+func (a *Answer) columns(course string) []any {
 	var id any
 	if a.ID != "" {
 		id = a.ID
 	}
-	return append(make([]any, 0, 8), a.Student, id, a.Item, a.Correct, a.Time.UnixMicro(), a.Stamped, a.Details.column())
+	return append(make([]any, 0, 10),
+		course, a.Student, id, a.Item, a.Correct, a.Time.UnixMicro(), a.Stamped, a.Details.column())
 }
 
 // repeats reports whether the two have the same content.
@@ -60,10 +68,37 @@ func (a *Answer) repeats(other *Answer) bool {
 		a.Stamped == other.Stamped && (a.Stamped || a.Time.UnixMicro() == other.Time.UnixMicro())
 }
 
+// Named returns one student's answers, in order of arrival, with an id for each that has none. That id follows from
+// the answer's content and its place among those that are alike, so an export's rows get the same.
+func Named(answers []Answer) []Answer {
+	named, taken := slices.Clone(answers), make(map[string]bool, len(answers))
+	for i := range answers {
+		taken[answers[i].ID] = true
+	}
+	alike := map[uint64]int{}
+	for i := range named {
+		a := &named[i]
+		if a.ID != "" {
+			continue
+		}
+		hash := fnv.New64a()
+		_, _ = fmt.Fprintln(hash, a.Time.UnixMicro(), a.Correct, a.Item)
+		for content := hash.Sum64(); taken[a.ID]; {
+			alike[content]++
+			a.ID = fmt.Sprintf("auto-%x-%d", content, alike[content])
+		}
+	}
+	return named
+}
+
+// In each query, $1 is the course and $2 the student.
 const (
-	insertedColumns = "student, id, item, correct, time, stamped, details"
-	selectAnswers   = "SELECT serial, " + insertedColumns + " FROM answers "
-	lastSerial      = "coalesce((SELECT serial FROM answers WHERE student = $1 ORDER BY serial DESC LIMIT 1), 0)"
+	answerColumns   = "student, id, item, correct, time, stamped, details"
+	insertedColumns = "course, " + answerColumns
+	selectAnswers   = "SELECT serial, " + answerColumns + " FROM answers WHERE course = $1 "
+	selectHistory   = selectAnswers + "AND student = $2 AND serial >= $3 ORDER BY serial"
+	lastSerial      = `coalesce((
+		SELECT serial FROM answers WHERE course = $1 AND student = $2 ORDER BY serial DESC LIMIT 1), 0)`
 )
 
 func scanAnswer(rows *sql.Rows, a *Answer) error {
@@ -80,50 +115,64 @@ func scanAnswer(rows *sql.Rows, a *Answer) error {
 
 // History returns a student's answers from a serial on, in order of arrival.
 func (s *Store) History(ctx context.Context, student string, from int64) ([]Answer, error) {
-	rows, err := s.history.QueryContext(ctx, student, from)
+	rows, err := s.history.QueryContext(ctx, s.course, student, from)
 	return collect(rows, err, scanAnswer)
 }
 
-// Page returns the answers that follow one, by student and then by arrival. The zero Answer comes before all.
-// Reading in pages holds no transaction open while a slow client downloads.
-func (s *Store) Page(ctx context.Context, after Answer, size int) ([]Answer, error) {
-	rows, err := s.reading.QueryContext(ctx, selectAnswers+"WHERE (student, serial) > ($1, $2) ORDER BY student, serial LIMIT $3",
-		after.Student, after.Serial, size)
+// pageRows is the number of answers that are read at once.
+const pageRows = 2000
+
+// EachStudent visits the history of each student whose id comes after one, in the order of their ids. It reads in
+// pages, and so holds no transaction open while a slow client downloads. Each history is that of one moment.
+func (s *Store) EachStudent(ctx context.Context, after string, visit func(history []Answer) error) error {
+	for {
+		page, err := s.page(ctx, after)
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		after = page[len(page)-1].Student
+		for len(page) > 0 {
+			end := 1
+			for end < len(page) && page[end].Student == page[0].Student {
+				end++
+			}
+			if err := visit(page[:end:end]); err != nil {
+				return err
+			}
+			page = page[end:]
+		}
+	}
+}
+
+// page returns about pageRows answers: all those of the students who follow one.
+func (s *Store) page(ctx context.Context, after string) ([]Answer, error) {
+	ctx, cancel := context.WithTimeout(ctx, 10*Timeout)
+	defer cancel()
+	rows, err := s.reading.QueryContext(ctx, selectAnswers+`AND student > $2 AND student <= (
+		SELECT max(student) FROM (
+			SELECT student FROM answers WHERE course = $1 AND student > $2 ORDER BY student LIMIT $3) AS page)
+		ORDER BY student, serial`, s.course, after, pageRows)
 	return collect(rows, err, scanAnswer)
 }
 
-// Erase deletes a student's answers, and returns how many there were.
-func (s *Store) Erase(ctx context.Context, student string) (erased int64, err error) {
-	err = s.change(ctx, func(tx *sql.Tx) error {
-		if err := s.engine.exclude(ctx, tx, student); err != nil {
-			return err
-		}
-		result, err := tx.ExecContext(ctx, "DELETE FROM answers WHERE student = $1", student)
-		if err != nil {
-			return err
-		}
-		if erased, err = result.RowsAffected(); err != nil {
-			return err
-		}
-		_, err = tx.ExecContext(ctx, "UPDATE revisions SET erasures = erasures + 1 WHERE id = 1")
+// LastSerials returns the serial of the newest answer of each of these students, or 0 if they have none.
+func (s *Store) LastSerials(ctx context.Context, students []string) (map[string]int64, error) {
+	list, _ := json.Marshal(students)
+	return s.serials(ctx, `SELECT value, coalesce((
+			SELECT serial FROM answers WHERE course = $1 AND student = value ORDER BY serial DESC LIMIT 1), 0)
+		FROM (`+s.engine.members("$2")+") AS listed", string(list))
+}
+
+// serials runs a query of the course that gives students and their serials.
+func (s *Store) serials(ctx context.Context, query string, args ...any) (map[string]int64, error) {
+	rows, err := s.reading.QueryContext(ctx, query, append([]any{s.course}, args...)...)
+	serials := map[string]int64{}
+	_, err = collect(rows, err, func(rows *sql.Rows, _ *struct{}) error {
+		var student string
+		var serial int64
+		err := rows.Scan(&student, &serial)
+		serials[student] = serial
 		return err
 	})
-	if err != nil {
-		return 0, err
-	}
-	return erased, s.engine.scrub(ctx)
-}
-
-// FirstSerials returns the serial of the oldest answer of each of these students, or 0 if they have none.
-func (s *Store) FirstSerials(ctx context.Context, students []string) (map[string]int64, error) {
-	list, _ := json.Marshal(students)
-	rows, err := s.reading.QueryContext(ctx, `
-		SELECT value, coalesce((SELECT serial FROM answers WHERE student = value ORDER BY serial LIMIT 1), 0)
-		FROM (`+s.engine.members("$1")+") AS listed", string(list))
-	firsts, err := collect(rows, err, func(rows *sql.Rows, a *Answer) error { return rows.Scan(&a.Student, &a.Serial) })
-	serials := make(map[string]int64, len(firsts))
-	for _, first := range firsts {
-		serials[first.Student] = first.Serial
-	}
 	return serials, err
 }

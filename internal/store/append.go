@@ -2,27 +2,12 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
-
-	"mastery/internal/base/usertext"
 )
 
 // groupRows is the number of answers at which a group takes no further write.
 const groupRows = 256
-
-// Conflict is the error of an answer whose id another answer has, with other content.
-type Conflict struct {
-	// Place is the answer's among those given.
-	Place int
-	ID    string
-}
-
-func (c Conflict) Error() string {
-	return fmt.Sprintf("the student has another answer with the id %s; send that one unchanged, or give this one a new id", usertext.Quote(c.ID))
-}
 
 // Receipt says what Append did.
 type Receipt struct {
@@ -36,7 +21,10 @@ type Receipt struct {
 type write struct {
 	Receipt
 	queued time.Time
-	// taken is set if nothing was stored, because one of the ids was.
+	// student is their hash, and screened the time of their last removal that the answers were checked against.
+	student  string
+	screened int64
+	// taken is set if nothing was stored, because one of the ids was, or because of a later removal.
 	taken bool
 	done  chan error
 }
@@ -44,59 +32,27 @@ type write struct {
 var errQueued = errors.New("the answers waited too long for their turn to be written")
 
 // Append returns once the answers, which are one student's, are on disk. It leaves out those that repeat a stored one,
-// and stores none if one is a Conflict. It takes no context, since it must not return while its write may still happen.
+// and stores none if one meets a Refusal. It takes no context, since it must not return while its write may still happen.
 func (s *Store) Append(answers []Answer) (Receipt, error) {
 	// One answer is nearly always new, so it is tried at once. A batch that failed would take its group with it.
-	for check := len(answers) > 1; ; check = true {
+	for check := len(answers) != 1 || answers[0].IsAhead(); ; check = true {
 		w := &write{Receipt: Receipt{Stored: answers}, done: make(chan error, 1)}
 		if check {
 			var err error
-			if w.Stored, err = s.withoutRepeats(answers); err != nil {
+			if w.Stored, w.screened, err = s.screen(answers); err != nil {
 				return Receipt{}, err
 			}
 		}
 		if len(w.Stored) == 0 {
 			return Receipt{}, nil
 		}
+		w.student = s.hash(answers[0].Student)
 		if err := s.await(w); err != nil {
 			return Receipt{}, err
 		} else if !w.taken {
 			return w.Receipt, nil
 		}
 	}
-}
-
-func (s *Store) withoutRepeats(answers []Answer) (fresh []Answer, err error) {
-	var ids []string
-	for i := range answers {
-		if answers[i].ID != "" {
-			ids = append(ids, answers[i].ID)
-		}
-	}
-	if ids == nil {
-		return answers, nil
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), Timeout)
-	defer cancel()
-	list, _ := json.Marshal(ids)
-	rows, err := s.reading.QueryContext(ctx, selectAnswers+"WHERE student = $1 AND id IN ("+s.engine.members("$2")+")", answers[0].Student, string(list))
-	stored, err := collect(rows, err, scanAnswer)
-	if err != nil {
-		return nil, err
-	}
-	known := make(map[string]*Answer, len(ids))
-	for i := range stored {
-		known[stored[i].ID] = &stored[i]
-	}
-	for place := range answers {
-		answer := &answers[place]
-		if earlier := known[answer.ID]; earlier == nil || answer.ID == "" {
-			known[answer.ID], fresh = answer, append(fresh, *answer)
-		} else if !answer.repeats(earlier) {
-			return nil, Conflict{place, answer.ID}
-		}
-	}
-	return fresh, nil
 }
 
 // await queues a write, and returns its outcome. Whoever gets a turn commits all that has queued up meanwhile. So many
@@ -163,4 +119,4 @@ func (w *write) onConflict() string {
 	return ""
 }
 
-const skipTaken = " ON CONFLICT (student, id) DO NOTHING"
+const skipTaken = " ON CONFLICT (course, student, id) DO NOTHING"

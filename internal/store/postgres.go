@@ -76,9 +76,10 @@ func (e postgresEngine) insert(ctx context.Context, group []*write) error {
 	batch.Queue("SELECT count(pg_advisory_xact_lock(key)) FROM unnest($1::bigint[]) AS key", keys)
 	for _, w := range group {
 		// A statement does not see its own row, so lastSerial is that of the answer before.
-		query := "INSERT INTO answers (" + insertedColumns + ") VALUES ($1, $2, $3, $4, $5, $6, $7)" + w.onConflict() + " RETURNING serial, " + lastSerial
+		query := "INSERT INTO answers (" + insertedColumns + ") SELECT $1, $2, $3, $4, $5, $6, $7, $8 WHERE NOT " +
+			removedSince("$9", "$10") + w.onConflict() + " RETURNING serial, " + lastSerial
 		for i := range w.Stored {
-			batch.Queue(query, w.Stored[i].columns()...).QueryRow(func(row pgx.Row) error {
+			batch.Queue(query, append(w.Stored[i].columns(e.course), w.student, w.screened)...).QueryRow(func(row pgx.Row) error {
 				var previous int64
 				err := row.Scan(&w.Stored[i].Serial, &previous)
 				if i == 0 {
@@ -97,6 +98,25 @@ func (e postgresEngine) insert(ctx context.Context, group []*write) error {
 	}
 	defer conn.Close()
 	return conn.Raw(func(driver any) error { return driver.(*stdlib.Conn).Conn().SendBatch(ctx, &batch).Close() })
+}
+
+// load sends each column as an array.
+func (e postgresEngine) load(ctx context.Context, tx *sql.Tx, answers []Answer) error {
+	for batch := range slices.Chunk(answers, 10_000) {
+		arrays := make([][]any, 8)
+		for i := range batch {
+			for column, value := range batch[i].columns(e.course) {
+				arrays[column] = append(arrays[column], value)
+			}
+		}
+		_, err := tx.ExecContext(ctx, "INSERT INTO answers ("+insertedColumns+`) SELECT * FROM unnest(
+			$1::text[], $2::text[], $3::text[], $4::text[], $5::boolean[], $6::bigint[], $7::boolean[], $8::text[])`,
+			arrays[0], arrays[1], arrays[2], arrays[3], arrays[4], arrays[5], arrays[6], arrays[7])
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (postgresEngine) isTaken(err error) bool {

@@ -36,33 +36,62 @@ func (s *Store) openSQLite(ctx context.Context, path string) error {
 	return nil
 }
 
-// claim makes the file, for its owner's eyes alone, and keeps other servers from it: their caches would go stale.
-func (s *Store) claim(path string) (string, error) {
+// create makes the file, for its owner's eyes alone, and returns its real path.
+func create(path string) (string, error) {
 	// A file that is there is not opened, since closing it would drop the locks that SQLite holds on it in this process.
 	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
 		_ = file.Close()
 	} else if !os.IsExist(err) {
 		return "", err
 	}
-	path, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return "", err
+	return filepath.EvalSymlinks(path)
+}
+
+// Claim keeps other servers from the course of an SQLite file until Close: their caches would go stale.
+func (s *Store) Claim() error {
+	if s.shared {
+		return nil
 	}
-	lock := flock.New(path + ".lock")
+	lock := s.serverLock()
 	if locked, err := lock.TryLock(); err != nil {
-		return "", err
+		return err
 	} else if !locked {
-		return "", errors.New("another server is using it; stop that one, or let both share PostgreSQL")
+		return fmt.Errorf("another server is using %s; stop that one, give this one another --course, "+
+			"or let both share PostgreSQL", s.path)
 	}
 	s.closers = append(s.closers, lock.Unlock)
-	return path, nil
+	return nil
+}
+
+// IsClaimed reports whether a server has claimed the course.
+func (s *Store) IsClaimed() bool {
+	if s.shared {
+		return false
+	}
+	lock := s.serverLock()
+	locked, err := lock.TryLock()
+	_ = lock.Unlock()
+	return err == nil && !locked
+}
+
+func (s *Store) serverLock() *flock.Flock {
+	if s.course == "" {
+		return flock.New(s.path + ".lock")
+	}
+	return flock.New(s.path + ".course-" + s.course + ".lock")
 }
 
 func (s *Store) connectSQLite(ctx context.Context, path string) (err error) {
-	if path, err = s.claim(path); err != nil {
+	if s.path, err = create(path); err != nil {
 		return err
 	}
-	source := fmt.Sprintf("file:%s?_pragma=busy_timeout(%d)", url.PathEscape(path), Timeout.Milliseconds())
+	// Processes that start together make the tables in turn.
+	turn := flock.New(s.path + ".schema.lock")
+	if err := turn.Lock(); err != nil {
+		return err
+	}
+	defer func() { _ = turn.Unlock() }()
+	source := fmt.Sprintf("file:%s?_pragma=busy_timeout(%d)", url.PathEscape(s.path), Timeout.Milliseconds())
 	const durable = "&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=fullfsync(on)&_pragma=secure_delete(on)&_txlock=immediate"
 	if s.writing, err = sql.Open("sqlite", source+durable); err != nil {
 		return err
@@ -81,13 +110,13 @@ func (s *Store) connectSQLite(ctx context.Context, path string) (err error) {
 
 	e := &sqliteEngine{Store: s, inserts: map[string]*sql.Stmt{}}
 	for _, clause := range []string{"", skipTaken} {
-		query := "INSERT INTO answers (" + insertedColumns + ", serial) VALUES (?, ?, ?, ?, ?, ?, ?, ?)" + clause
+		query := "INSERT INTO answers (" + insertedColumns + ", serial) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)" + clause
 		if e.inserts[clause], err = s.writing.PrepareContext(ctx, query); err != nil {
 			return err
 		}
 	}
 	s.engine = e
-	e.previous, err = s.writing.PrepareContext(ctx, "SELECT "+lastSerial)
+	e.previous, err = s.writing.PrepareContext(ctx, "SELECT "+lastSerial+", "+removedSince("$3", "$4"))
 	return err
 }
 
@@ -97,14 +126,17 @@ func (e *sqliteEngine) insert(ctx context.Context, group []*write) error {
 	return e.change(ctx, func(tx *sql.Tx) error {
 		previous := tx.Stmt(e.previous)
 		for _, w := range group {
-			if err := previous.QueryRow(w.Stored[0].Student).Scan(&w.Previous); err != nil {
+			row := previous.QueryRow(e.course, w.Stored[0].Student, w.student, w.screened)
+			if err := row.Scan(&w.Previous, &w.taken); err != nil {
 				return err
+			} else if w.taken {
+				continue
 			}
 			// The clock keeps an erased student's serials from being used again.
 			first, insert := max(w.Previous+1, time.Now().UnixMicro()), tx.Stmt(e.inserts[w.onConflict()])
 			for i := range w.Stored {
 				w.Stored[i].Serial = first + int64(i)
-				result, err := insert.Exec(append(w.Stored[i].columns(), w.Stored[i].Serial)...)
+				result, err := insert.Exec(append(w.Stored[i].columns(e.course), w.Stored[i].Serial)...)
 				if err != nil {
 					return err
 				}
@@ -114,6 +146,22 @@ func (e *sqliteEngine) insert(ctx context.Context, group []*write) error {
 		}
 		return nil
 	})
+}
+
+// load numbers each student's answers after the Serial that the first of them has.
+func (e *sqliteEngine) load(_ context.Context, tx *sql.Tx, answers []Answer) error {
+	insert, now := tx.Stmt(e.inserts[""]), time.Now().UnixMicro()
+	var serial int64
+	for i := range answers {
+		if i == 0 || answers[i].Student != answers[i-1].Student {
+			serial = max(answers[i].Serial, now)
+		}
+		serial++
+		if _, err := insert.Exec(append(answers[i].columns(e.course), serial)...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (*sqliteEngine) isTaken(err error) bool {

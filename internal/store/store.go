@@ -1,4 +1,4 @@
-// Package store keeps students' answers and new items in SQLite or PostgreSQL.
+// Package store keeps the answers and items of courses in SQLite or PostgreSQL.
 package store
 
 import (
@@ -24,6 +24,9 @@ var migrations embed.FS
 type engine interface {
 	// insert stores a group in one transaction, and gives each of its writes their serials.
 	insert(ctx context.Context, group []*write) error
+	// load stores answers that are known to be new, in their order. Each student's are together, and the first has
+	// the Serial of the student's newest answer so far.
+	load(ctx context.Context, tx *sql.Tx, answers []Answer) error
 	// isTaken reports whether insert failed on an id that was already there.
 	isTaken(err error) bool
 	// exclude keeps others from writing a student's answers until the transaction ends.
@@ -34,12 +37,18 @@ type engine interface {
 	members(parameter string) string
 }
 
-// Store is a database of answers. It is safe for concurrent use.
+// Store is one course of a database. It is safe for concurrent use.
 type Store struct {
 	engine           engine
 	reading, writing *sql.DB
 	shared           bool
 	history          *sql.Stmt
+
+	course string
+	// path is that of an SQLite file.
+	path string
+	// key is that of Store.hash.
+	key string
 
 	queue chan *write
 	// turns has room for each group that may be on its way to the disk at once.
@@ -53,14 +62,21 @@ func IsPostgres(source string) bool {
 }
 
 // Open makes the database's tables or brings them up to date. Source is a file's path or a PostgreSQL URL.
-func Open(ctx context.Context, source string) (_ *Store, err error) {
-	s := &Store{queue: make(chan *write, groupRows), shared: IsPostgres(source)}
+// The course may be empty. Any number of processes may open one, but a server must also Claim it.
+func Open(ctx context.Context, source, course string) (_ *Store, err error) {
+	if err := CheckCourse(course); err != nil {
+		return nil, err
+	}
+	s := &Store{course: course, queue: make(chan *write, groupRows), shared: IsPostgres(source)}
 	open, writers := s.openSQLite, 1
 	if s.shared {
 		open, writers = s.openPostgres, postgresWriters
 	}
 	if err = open(ctx, source); err == nil {
-		s.history, err = s.reading.PrepareContext(ctx, selectAnswers+"WHERE student = $1 AND serial >= $2 ORDER BY serial")
+		s.history, err = s.reading.PrepareContext(ctx, selectHistory)
+	}
+	if err == nil {
+		err = s.enrol(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -69,7 +85,7 @@ func Open(ctx context.Context, source string) (_ *Store, err error) {
 	return s, nil
 }
 
-// Shared reports whether other processes may write to the database. If not, whatever changes goes through this Store.
+// Shared reports whether other servers may write to the course. If not, what others do to it shows in its Revisions.
 func (s *Store) Shared() bool { return s.shared }
 
 // DB returns the connections that write, with their settings for durability.
@@ -132,19 +148,4 @@ func collect[T any](rows *sql.Rows, err error, scan func(*sql.Rows, *T) error) (
 		}
 	}
 	return values, rows.Err()
-}
-
-// Revisions count the changes that a replica must learn of.
-type Revisions struct{ Items, Erasures int64 }
-
-// Revisions also shows that the database answers.
-func (s *Store) Revisions(ctx context.Context) (r Revisions, err error) {
-	err = s.reading.QueryRowContext(ctx, "SELECT items, erasures FROM revisions WHERE id = 1").Scan(&r.Items, &r.Erasures)
-	return r, err
-}
-
-// Latest returns the serial of a student's newest answer, or 0, and Revisions.Items, in one round trip.
-func (s *Store) Latest(ctx context.Context, student string) (serial, items int64, err error) {
-	err = s.reading.QueryRowContext(ctx, "SELECT "+lastSerial+", items FROM revisions WHERE id = 1", student).Scan(&serial, &items)
-	return serial, items, err
 }

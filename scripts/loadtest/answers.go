@@ -62,7 +62,7 @@ func (r *rig) testAnswers(kind string) error {
 
 // serveBaseline has the server's table and connections, and so its durability. It checks nothing, and has no model.
 func serveBaseline(database string) error {
-	opened, err := store.Open(context.Background(), database)
+	opened, err := store.Open(context.Background(), database, "")
 	if err != nil {
 		return err
 	}
