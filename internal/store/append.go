@@ -34,6 +34,11 @@ var errQueued = errors.New("the answers waited too long for their turn to be wri
 // Append returns once the answers, which are one student's, are on disk. It leaves out those that repeat a stored one,
 // and stores none if one meets a Refusal. It takes no context, since it must not return while its write may still happen.
 func (s *Store) Append(answers []Answer) (Receipt, error) {
+	s.bulk.others.Add(1)
+	return s.appendNow(answers)
+}
+
+func (s *Store) appendNow(answers []Answer) (Receipt, error) {
 	// One answer is nearly always new, so it is tried at once. A batch that failed would take its group with it.
 	for check := len(answers) != 1 || answers[0].IsAhead(); ; check = true {
 		w := &write{Receipt: Receipt{Stored: answers}, done: make(chan error, 1)}

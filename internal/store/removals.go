@@ -47,7 +47,7 @@ type removals struct {
 
 func (s *Store) removalsOf(ctx context.Context, student string) (*removals, error) {
 	const query = "SELECT time, answer FROM removals WHERE student = $2 AND course IN ($1, $3) ORDER BY time"
-	rows, err := s.reading.QueryContext(ctx, query, s.course, s.hash(student), everyCourse)
+	rows, err := s.checking.QueryContext(ctx, query, s.course, s.hash(student), everyCourse)
 	r := &removals{Store: s, answers: map[string]bool{}}
 	_, err = collect(rows, err, func(rows *sql.Rows, _ *struct{}) error {
 		var answer string
@@ -88,7 +88,7 @@ func (s *Store) take(ctx context.Context, tx *sql.Tx, course, student string) ([
 	if _, err := tx.ExecContext(ctx, "UPDATE courses SET changes = changes + 1 WHERE name = $1", course); err != nil {
 		return nil, err
 	}
-	rows, err := tx.QueryContext(ctx, selectHistory, course, student, 0)
+	rows, err := tx.QueryContext(ctx, selectHistory, course, student, 0, All)
 	answers, err := collect(rows, err, scanAnswer)
 	if err != nil {
 		return nil, err

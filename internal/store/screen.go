@@ -100,7 +100,7 @@ func (s *Store) withIDsOf(ctx context.Context, answers []Answer) (map[string]*An
 	}
 	list, _ := json.Marshal(ids)
 	query := selectAnswers + "AND student = $2 AND id IN (" + s.engine.members("$3") + ")"
-	rows, err := s.reading.QueryContext(ctx, query, s.course, answers[0].Student, string(list))
+	rows, err := s.checking.QueryContext(ctx, query, s.course, answers[0].Student, string(list))
 	stored, err := collect(rows, err, scanAnswer)
 	for i := range stored {
 		known[stored[i].ID] = &stored[i]
