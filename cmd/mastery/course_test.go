@@ -113,7 +113,7 @@ func TestAnImportKeepsSuspendedCardsRetired(t *testing.T) {
 	log := checked(data.Read(filepath.Join(s.directory, "log.csv"), data.Options{}))
 	for _, suspended := range []string{"a", "b"} {
 		database := filepath.Join(s.directory, "answers.db")
-		into := checked(store.Open(t.Context(), database))
+		into := checked(store.Open(t.Context(), database, ""))
 		log.Hints.Inactive = map[string]bool{suspended: true}
 		checked(0, server.ImportRetired(t.Context(), into, log))
 		checked(0, into.Close())

@@ -88,7 +88,7 @@ const firstStudent = 100_000_000
 
 // fill gives each student that many answers, in one statement: a million requests would take too long.
 func (r *rig) fill(database string, students, each int) error {
-	opened, err := store.Open(context.Background(), database)
+	opened, err := store.Open(context.Background(), database, "")
 	if err != nil {
 		return err
 	}
