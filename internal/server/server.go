@@ -55,6 +55,9 @@ type Server struct {
 // New loads the model and the items that were put.
 func New(ctx context.Context, config Config) (_ *Server, err error) {
 	s := &Server{Config: config}
+	if err := s.Store.Claim(); err != nil {
+		return nil, err
+	}
 	memory := float64(cmp.Or(config.Memory, DefaultMemory))
 	s.students = newCache(config.Cache, int64(cacheShare*memory))
 	s.admission = newAdmission(int64(bodyShare * memory))
@@ -119,7 +122,7 @@ func (s *Server) pollStore() {
 	defer cancel()
 	revisions, err := s.Store.Revisions(ctx)
 	if err == nil {
-		_, err = s.models.knowing(revisions.Items)
+		_, err = s.models.knowing(revisions.Catalogue)
 	}
 	if err == nil && s.Store.Shared() && revisions.Erasures != s.erasures {
 		if err = s.sweep(ctx); err == nil {

@@ -243,11 +243,11 @@ func (s *Server) tell(st *student, receipt store.Receipt) {
 
 // sweep removes the students whom another replica has erased. No request would be served from them, but they would linger.
 func (s *Server) sweep(ctx context.Context) error {
-	firsts, err := s.Store.FirstSerials(ctx, s.students.Keys())
-	for id, first := range firsts {
+	lasts, err := s.Store.LastSerials(ctx, s.students.Keys())
+	for id, last := range lasts {
 		if st, cached := s.students.Peek(id); cached {
 			st.lane <- struct{}{}
-			if first == 0 || first > st.serial {
+			if last == 0 || last != st.serial {
 				s.students.Remove(id)
 			}
 			st.leave()

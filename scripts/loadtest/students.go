@@ -34,7 +34,7 @@ func (r *rig) testStudents(kind string, students int) error {
 			err = r.fill(database, p.students, 3)
 		}
 		if err == nil {
-			p.process, err = r.serve(database)
+			p.process, err = r.serve(database, "")
 		}
 		if err != nil {
 			return err
@@ -88,7 +88,7 @@ const firstStudent = 100_000_000
 
 // fill gives each student that many answers, in one statement: a million requests would take too long.
 func (r *rig) fill(database string, students, each int) error {
-	opened, err := store.Open(context.Background(), database)
+	opened, err := store.Open(context.Background(), database, "")
 	if err != nil {
 		return err
 	}

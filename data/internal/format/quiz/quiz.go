@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +23,8 @@ type Quiz struct {
 	Questions []Question
 	// Students are the columns that together name the student. There may be none.
 	Students []int
+	// FullName has the columns that together hold what the student is called. There may be none.
+	FullName []int
 	// Times are the columns of the attempt's time, of which the first that is filled counts.
 	Times []int
 	// IsAverage, if set, recognises a row that is no attempt.
@@ -34,7 +35,8 @@ type Quiz struct {
 
 // Question is a question's columns, and the function that reads its mark from a row.
 type Question struct {
-	Name string
+	// Text is its wording, where Name is an id.
+	Name, Text string
 	// First and Last are the ends of the question's columns.
 	First, Last int
 	Mark        func(cells [][]byte) (Mark, error)
@@ -73,7 +75,7 @@ func NewFormat(name string, recognise func(*header.Header) bool, describe func(*
 	isQuiz := func(h *header.Header, o schema.Options) bool {
 		return o.ItemColumn+o.CorrectColumn == "" && recognise(h)
 	}
-	return build.Format{Name: name, Recognise: build.ByHeader(isQuiz), Read: build.AsTable(func(t *build.Table) error {
+	read := build.AsTable(func(t *build.Table) error {
 		q, err := describe(t)
 		if err != nil {
 			return err
@@ -81,7 +83,8 @@ func NewFormat(name string, recognise func(*header.Header) bool, describe func(*
 		r := &reader{Table: t, Quiz: q}
 		t.Rewrite = r.unfold
 		return r.setUp()
-	})}
+	})
+	return build.Format{Name: name, Recognise: build.ByHeader(isQuiz), Read: read, Flags: []string{"--quiz"}}
 }
 
 type reader struct {
@@ -92,6 +95,9 @@ type reader struct {
 	marks     []Mark
 	items     [][]byte
 	student   []byte
+	// download is this file, and place is its index in Log.Quizzes.
+	download *download
+	place    int32
 
 	warnPartial, warnUnmarked, warnNameless func(format string, args ...any)
 }
@@ -103,6 +109,7 @@ func (r *reader) setUp() error {
 		return fmt.Errorf("%s is a quiz, for which --pass-mark is the share of a question's marks that counts as correct; "+
 			"give one up to 1, such as 0.5", r.Rows.Name)
 	}
+	r.startDownload()
 	if err := r.chooseQuestions(); err != nil {
 		return err
 	}
@@ -118,9 +125,21 @@ func (r *reader) setUp() error {
 	c.Outcome = r.Derive(outcome, "")
 	r.Times = slices.DeleteFunc(r.Times, func(column int) bool { return column < 0 || r.Options.TimeColumn != "" })
 	if len(r.Times) > 0 {
-		c.Time = r.Times[0]
+		c.Time, r.download.timed = r.Times[0], true
 	}
 	return nil
+}
+
+// startDownload records the file, so that its quiz is identified once all the files are read.
+func (r *reader) startDownload() {
+	r.download, r.place = &download{path: r.Rows.Name, numbered: r.Numbered}, r.AddQuiz(r.Rows.Name)
+	for _, q := range r.Questions {
+		r.download.questions += q.Name + "\n"
+	}
+	r.Log.Quizzes[r.place].Idle = map[string]schema.Idler{}
+	all := build.Shared[downloads](r.Builder)
+	*all = append(*all, r.download)
+	r.Settle = all.identify
 }
 
 // chooseQuestions leaves out those that the user ignores, and gives each of the others an id of its own.
@@ -135,24 +154,17 @@ func (r *reader) chooseQuestions() error {
 	if len(r.Questions) == 0 {
 		return r.Missing("marks for each question", "export the quiz with them, or check --format")
 	}
-	prefix := ""
-	if r.Numbered && r.SeveralPaths {
-		prefix = strings.TrimSuffix(filepath.Base(r.Rows.Name), filepath.Ext(r.Rows.Name)) + ": "
-		r.Warn("each file is taken for another quiz, and its name goes before its questions' numbers; " +
-			"if they are of one quiz, join them end to end")
-	}
 	taken := map[string]int{}
-	var names []string
+	quiz := &r.Log.Quizzes[r.place]
 	for _, q := range r.Questions {
-		name := prefix + q.Name
+		name := q.Name
 		taken[name]++
 		if taken[name] > 1 {
 			name = fmt.Sprintf("%s (%d)", name, taken[name])
 		}
 		r.items, r.LastSource = append(r.items, []byte(name)), q.Last
-		names = append(names, name)
+		quiz.Questions = append(quiz.Questions, schema.Question{Name: name, Text: q.Text})
 	}
-	r.OrderItems(names)
 	return nil
 }
 
@@ -164,14 +176,20 @@ func (r *reader) unfold(cells [][]byte) error {
 	if header.IsTotal(cells[0]) && (len(r.Times) == 0 || parse.IsMissing(cells[r.Times[0]])) {
 		return header.ErrTotals
 	}
-	if answered, err := r.readMarks(cells); err != nil {
+	answered, err := r.readMarks(cells)
+	if err != nil {
 		return err
-	} else if !answered && !r.Options.OutcomeOptional {
+	}
+	if !answered {
+		r.noteIdle(cells)
+	}
+	if !answered && !r.Options.OutcomeOptional {
 		r.Count(1, "dropped: an attempt with no marked answer")
 		return nil
 	}
 	build.TakeFirstFilled(cells, r.Times)
-	student := r.studentOf(cells)
+	student, first := r.studentOf(cells), r.Log.Len()
+	r.NameStudent(r.idOf(cells), cells, r.FullName)
 	for i, m := range r.marks {
 		if m.Possible <= 0 {
 			continue
@@ -182,8 +200,34 @@ func (r *reader) unfold(cells [][]byte) error {
 		if err := r.Add(r.WithDerived(cells, student, m.Item, r.outcomeOfMark(m))); err != nil {
 			return err
 		}
+		r.Log.Marks = append(r.Log.Marks, schema.Mark{
+			Quiz: r.place, Attempt: int32(first + 1), Earned: float32(m.Earned), Possible: float32(m.Possible),
+			Unmarked: m.Unmarked,
+		})
+	}
+	if answered {
+		key := strings.ToLower(string(student))
+		r.download.attempts = append(r.download.attempts, attempt{key, first, r.Log.Len()})
 	}
 	return nil
+}
+
+// idOf returns the id that a row gives its student, which may be empty.
+func (r *reader) idOf(cells [][]byte) []byte {
+	if chosen := r.Columns.Student; chosen >= 0 && chosen < len(cells) { // by --user-column
+		return cells[chosen]
+	}
+	return build.JoinCells(nil, cells, " ", r.Students...)
+}
+
+// noteIdle records the student of a row that has no marked answer.
+func (r *reader) noteIdle(cells [][]byte) {
+	id := r.idOf(cells)
+	if len(id) == 0 {
+		return
+	}
+	isAbsent := len(r.Times) > 0 && len(build.JoinCells(nil, cells, " ", r.Times...)) == 0
+	r.Log.Quizzes[r.place].Idle[string(id)] = schema.Idler{Name: r.NameStudent(id, cells, r.FullName), Absent: isAbsent}
 }
 
 func (r *reader) readMarks(cells [][]byte) (answered bool, err error) {

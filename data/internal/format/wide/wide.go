@@ -110,6 +110,10 @@ func read(b *build.Builder, h *header.Header) error {
 	}
 	position, share := 0, h.Rows.Share
 	roll := newRoll(b, h, w)
+	fullName := build.NameColumns(h)
+	if slices.Contains(fullName, w.student) { // the id is the name already
+		fullName = nil
+	}
 	err = b.EachRow(h, slices.Max(w.items), func(cells [][]byte) error {
 		student := []byte(strconv.Itoa(position))
 		position++
@@ -122,6 +126,9 @@ func read(b *build.Builder, h *header.Header) error {
 			student = b.Nameless(student)
 		}
 		roll.add(cells)
+		if fullName != nil && slices.Max(fullName) < len(cells) {
+			b.NameStudent(student, cells, fullName)
+		}
 		for i, column := range w.items {
 			b.Grader.Column = h.Names[column]
 			outcome, err := b.Grader.Grade(cells[column])
