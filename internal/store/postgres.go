@@ -59,6 +59,8 @@ func (s *Store) openPostgres(ctx context.Context, source string) error {
 	return nil
 }
 
+const lockStudent = "SELECT pg_advisory_xact_lock($1)"
+
 func lockKey(student string) int64 {
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(student))
@@ -74,7 +76,11 @@ func (e postgresEngine) insert(ctx context.Context, group []*write) error {
 	}
 	slices.Sort(keys)
 	var batch pgx.Batch
-	batch.Queue("SELECT count(pg_advisory_xact_lock(key)) FROM unnest($1::bigint[]) AS key", keys)
+	if len(keys) == 1 {
+		batch.Queue(lockStudent, keys[0])
+	} else {
+		batch.Queue("SELECT count(pg_advisory_xact_lock(key)) FROM unnest($1::bigint[]) AS key", keys)
+	}
 	for _, w := range group {
 		// A statement does not see its own row, so lastSerial is that of the answer before.
 		query := "INSERT INTO answers (" + insertedColumns + ") SELECT $1, $2, $3, $4, $5, $6, $7, $8 WHERE NOT " +
@@ -126,7 +132,7 @@ func (postgresEngine) isTaken(err error) bool {
 }
 
 func (postgresEngine) exclude(ctx context.Context, tx *sql.Tx, student string) error {
-	_, err := tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock($1)", lockKey(student))
+	_, err := tx.ExecContext(ctx, lockStudent, lockKey(student))
 	return err
 }
 

@@ -21,9 +21,7 @@ const sqliteReaders, sqliteCheckers = 4, 2
 
 type sqliteEngine struct {
 	*Store
-	previous *sql.Stmt
-	// inserts has a statement for each value of write.onConflict.
-	inserts map[string]*sql.Stmt
+	*appender
 }
 
 func (s *Store) openSQLite(ctx context.Context, path string) error {
@@ -97,7 +95,7 @@ func (s *Store) connectSQLite(ctx context.Context, path string) (err error) {
 		return err
 	}
 	s.closers = append(s.closers, s.writing.Close)
-	s.writing.SetMaxOpenConns(1)
+	s.writing.SetMaxOpenConns(2) // one is the appender's
 	if err := s.migrate(ctx, goose.DialectSQLite3, "sqlite"); err != nil {
 		return err
 	}
@@ -109,49 +107,18 @@ func (s *Store) connectSQLite(ctx context.Context, path string) (err error) {
 		*pool = s.pool(db, connections)
 	}
 
-	e := &sqliteEngine{Store: s, inserts: map[string]*sql.Stmt{}}
-	for _, clause := range []string{"", skipTaken} {
-		query := "INSERT INTO answers (" + insertedColumns + ", serial) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)" + clause
-		if e.inserts[clause], err = s.writing.PrepareContext(ctx, query); err != nil {
-			return err
-		}
-	}
-	s.engine = e
-	e.previous, err = s.writing.PrepareContext(ctx, "SELECT "+lastSerial+", "+removedSince("$3", "$4"))
+	appender, err := s.newAppender(ctx)
+	s.engine = &sqliteEngine{s, appender}
 	return err
-}
-
-// insert gives its statements no context: the driver would start a goroutine for each, and none waits once the
-// transaction has begun.
-func (e *sqliteEngine) insert(ctx context.Context, group []*write) error {
-	return e.change(ctx, func(tx *sql.Tx) error {
-		previous := tx.Stmt(e.previous)
-		for _, w := range group {
-			row := previous.QueryRow(e.course, w.Stored[0].Student, w.student, w.screened)
-			if err := row.Scan(&w.Previous, &w.taken); err != nil {
-				return err
-			} else if w.taken {
-				continue
-			}
-			// The clock keeps an erased student's serials from being used again.
-			first, insert := max(w.Previous+1, time.Now().UnixMicro()), tx.Stmt(e.inserts[w.onConflict()])
-			for i := range w.Stored {
-				w.Stored[i].Serial = first + int64(i)
-				result, err := insert.Exec(append(w.Stored[i].columns(e.course), w.Stored[i].Serial)...)
-				if err != nil {
-					return err
-				}
-				inserted, _ := result.RowsAffected()
-				w.taken = inserted == 0
-			}
-		}
-		return nil
-	})
 }
 
 // load numbers each student's answers after the Serial that the first of them has.
 func (e *sqliteEngine) load(_ context.Context, tx *sql.Tx, answers []Answer) error {
-	insert, now := tx.Stmt(e.inserts[""]), time.Now().UnixMicro()
+	insert, err := tx.Prepare(insertNumbered)
+	if err != nil {
+		return err
+	}
+	now := time.Now().UnixMicro()
 	var serial int64
 	for i := range answers {
 		if i == 0 || answers[i].Student != answers[i-1].Student {
@@ -175,6 +142,10 @@ func (*sqliteEngine) exclude(context.Context, *sql.Tx, string) error { return ni
 
 // scrub empties the write-ahead log, which still has the pages that secure_delete has overwritten.
 func (e *sqliteEngine) scrub(ctx context.Context) error {
+	if err := e.pauseAnswers(ctx); err != nil {
+		return err
+	}
+	defer e.resumeAnswers()
 	_, err := e.writing.ExecContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)")
 	return err
 }

@@ -76,6 +76,7 @@ func Open(ctx context.Context, source, course string) (_ *Store, err error) {
 	if s.shared {
 		open, writers = s.openPostgres, postgresWriters
 	}
+	s.turns = make(chan struct{}, writers)
 	if err = open(ctx, source); err == nil {
 		s.history, err = s.reading.PrepareContext(ctx, selectHistory)
 	}
@@ -85,7 +86,6 @@ func Open(ctx context.Context, source, course string) (_ *Store, err error) {
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	s.turns = make(chan struct{}, writers)
 	return s, nil
 }
 
@@ -136,6 +136,12 @@ func (s *Store) pool(db *sql.DB, connections int) *sql.DB {
 
 // change does its work in one transaction.
 func (s *Store) change(ctx context.Context, work func(*sql.Tx) error) error {
+	if !s.shared {
+		if err := s.pauseAnswers(ctx); err != nil {
+			return err
+		}
+		defer s.resumeAnswers()
+	}
 	tx, err := s.writing.BeginTx(ctx, nil)
 	if err != nil {
 		return err
