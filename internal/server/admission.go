@@ -57,6 +57,8 @@ type admission struct {
 	bodies *semaphore.Weighted
 	// heavy is for work that may be long, quick for a few predictions, and edits for small writes that are no answers.
 	heavy, quick, edits lane
+	// exports has a turn for each that is under way, however slow its client.
+	exports lane
 	// pace is held for a while before each refused body is read.
 	pace sync.Mutex
 }
@@ -65,7 +67,7 @@ func newAdmission(bodyBytes int64) *admission {
 	turns := max(runtime.GOMAXPROCS(0)-1, 1) // one processor is left to small writes
 	return &admission{
 		bodies: semaphore.NewWeighted(max(bodyBytes, bodyGrowth*maxBodyBytes)),
-		heavy:  newLane(turns), quick: newLane(turns), edits: newLane(editTurns),
+		heavy:  newLane(turns), quick: newLane(turns), edits: newLane(editTurns), exports: newLane(maxExports),
 	}
 }
 
@@ -131,7 +133,8 @@ func (a *admission) serve(w *recorder, r *http.Request, routes http.Handler) {
 	start, inFlight := a.classify(r)
 	defer inFlight.Add(-1)
 	if inFlight.Add(1) > maxInFlight {
-		a.refuseUnread(w, r, http.StatusTooManyRequests, fmt.Sprintf("%d requests are in flight; send this one again", maxInFlight))
+		why := fmt.Sprintf("%d requests are in flight; send this one again", maxInFlight)
+		a.refuseUnread(w, r, http.StatusTooManyRequests, why)
 		return
 	}
 	if room := roomFor(r); room > 0 {
@@ -143,6 +146,13 @@ func (a *admission) serve(w *recorder, r *http.Request, routes http.Handler) {
 		}
 		defer a.bodies.Release(room)
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(readTimeout))
+	}
+	if r.URL.Path == exportPath {
+		if a.exports.enter(r.Context()) != nil {
+			a.refuseUnread(w, r, http.StatusTooManyRequests, "too many exports are under way; send this request again")
+			return
+		}
+		defer a.exports.leave()
 	}
 	w.isBulk = r.ContentLength < 0 || r.ContentLength > bulkBodyBytes
 	defer w.finish()

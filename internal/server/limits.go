@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -10,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"mastery/internal/base/usertext"
 )
@@ -19,6 +21,8 @@ const (
 	maxBodyBytes   = 1 << 20
 	maxHeaderBytes = 16 << 10
 	maxIDBytes     = 256
+	// maxObjects is more than any route takes. A body of nothing but {} would grow two hundredfold when it is decoded.
+	maxObjects = 25_000
 	// maxNumber keeps a side column far from what a float32 can hold, even squared.
 	maxNumber = 1e15
 	// maxErrors is the most that one reply lists.
@@ -47,8 +51,9 @@ const (
 	discardedPerSecond = 256 << 20
 
 	// quickWork is the most answers and questions that a request takes through the model outside the heavy lane.
-	quickWork = 256
-	editTurns = 2
+	quickWork  = 256
+	editTurns  = 2
+	maxExports = 4
 	// maxWait is the longest wait for room, for a turn, or for a student whom another request has.
 	maxWait = 3 * time.Second
 	tooBusy = "the server has too much to do; send the request again"
@@ -58,6 +63,24 @@ const (
 func invalid(location, format string, args ...any) error {
 	message := fmt.Sprintf(format, args...)
 	return huma.Error422UnprocessableEntity(location+": "+message, &huma.ErrorDetail{Location: location, Message: message})
+}
+
+// checkObjects leaves a text that is not JSON for the decoder to refuse.
+func checkObjects(text []byte) error {
+	if bytes.Count(text, []byte("{")) <= maxObjects {
+		return nil
+	}
+	tokens := jsontext.NewDecoder(bytes.NewReader(text))
+	for objects := 0; objects <= maxObjects; {
+		token, err := tokens.ReadToken()
+		if err != nil {
+			return nil
+		}
+		if token.Kind() == '{' {
+			objects++
+		}
+	}
+	return fmt.Errorf("the body has over %d objects; send fewer in each request", maxObjects)
 }
 
 // idFault says why an id would not come back the same from a log, or returns "".

@@ -107,6 +107,19 @@ func TestALargeBodyNeedsRoomAndASmallOneDoesNot(t *testing.T) {
 	}
 }
 
+func TestABodyOfTooManyObjectsIsNotDecoded(t *testing.T) {
+	s := start(t, newSQLite(t), Config{})
+	s.expect(400, "objects", "POST /v1/students/ada/answers", `{"answers":[`+strings.Repeat("{},", maxObjects)+"{}]}")
+	s.expect(200, "", "PUT /v1/items/braces", `{"text":"`+strings.Repeat("{", 2*maxObjects)+`"}`)
+}
+
+func TestOnlyAFewExportsRunAtOnce(t *testing.T) {
+	t.Parallel()
+	s := start(t, newSQLite(t), Config{})
+	occupy(t, s.admission.exports)
+	s.expect(429, "exports", "GET /v1/answers", nil)
+}
+
 func TestAStudentIsRebuiltOnceHoweverManyAsk(t *testing.T) {
 	onBoth(t, Config{Cache: 1}, func(t *testing.T, a, b *running) {
 		const askers = 20

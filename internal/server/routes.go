@@ -12,13 +12,16 @@ import (
 	"mastery/internal/base/version"
 )
 
-const healthPath, metricsPath = "/healthz", "/metrics"
+const healthPath, metricsPath, exportPath = "/healthz", "/metrics", "/v1/answers"
 
 // strictJSON refuses a repeated key and text that is not UTF-8, where the standard library would guess. It is faster too.
 // Keys match whatever their case, as they do in validation.
 var strictJSON = huma.Format{
 	Marshal: huma.DefaultJSONFormat.Marshal,
 	Unmarshal: func(text []byte, into any) error {
+		if err := checkObjects(text); err != nil {
+			return err
+		}
 		return json.Unmarshal(text, into, json.MatchCaseInsensitiveNames(true))
 	},
 }
