@@ -22,7 +22,7 @@ const (
 	maxHeaderBytes = 16 << 10
 	maxIDBytes     = 256
 	// maxObjects is more than any route takes. A body of nothing but {} would grow two hundredfold when it is decoded.
-	maxObjects = 25_000
+	maxObjects = 60_000
 	// maxNumber keeps a side column far from what a float32 can hold, even squared.
 	maxNumber = 1e15
 	// maxErrors is the most that one reply lists.
