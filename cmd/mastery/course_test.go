@@ -115,7 +115,7 @@ func TestAnImportKeepsSuspendedCardsRetired(t *testing.T) {
 		database := filepath.Join(s.directory, "answers.db")
 		into := checked(store.Open(t.Context(), database, ""))
 		log.Hints.Inactive = map[string]bool{suspended: true}
-		checked(0, server.ImportRetired(t.Context(), into, log))
+		checked((&server.Import{Log: log}).Into(t.Context(), into))
 		checked(0, into.Close())
 		t.Run(suspended, func(t *testing.T) {
 			f := frontEnds{school: school{t, s.directory}, url: startServer(t, filepath.Join(s.directory, "run"), database)}

@@ -7,15 +7,12 @@ import (
 	"net"
 	"os"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"mastery/cmd/internal/cli"
 	"mastery/data"
-	"mastery/internal/features/timeline"
-	"mastery/internal/model"
 	"mastery/internal/server"
 	"mastery/internal/store"
 	"mastery/internal/training/logflags"
@@ -24,10 +21,10 @@ import (
 const tokenVariable = "MASTERY_TOKEN"
 
 type serveFlags struct {
-	listen, database, course, tokenFile string
-	cache                               int
-	memory                              string
-	imported                            logFiles
+	listen, database, course, start, tokenFile string
+	cache                                      int
+	memory                                     string
+	imported                                   logFiles
 }
 
 func serveCommand() *cobra.Command {
@@ -47,6 +44,10 @@ func serveCommand() *cobra.Command {
 				return cli.Usagef("--cache is %d, and must be a number of students such as 10000", f.cache)
 			case f.database == "":
 				return cli.Usagef("--db is empty; give a file or a postgres:// URL, or leave it out")
+			case store.CheckCourse(f.course) != nil:
+				return cli.Usage(store.CheckCourse(f.course))
+			case f.imported == nil && f.start != "":
+				return cli.Usagef("--start goes with --import; leave it out")
 			case f.imported != nil:
 				return f.importLog(cmd, args[0])
 			}
@@ -61,6 +62,7 @@ func serveCommand() *cobra.Command {
 	flags.IntVar(&f.cache, "cache", 10_000, "`number` of students whose states are kept in memory")
 	flags.StringVar(&f.memory, "memory", "", "`size` to stay within, such as 500MB (default: 1GB beside the model)")
 	f.imported.register(flags, "import", "store the answers of this `file`, and exit")
+	flags.StringVar(&f.start, "start", "", "`date` from which the times of --import count, if they are no dates")
 	logflags.Register(flags, &data.Options{})
 	return command
 }
@@ -96,7 +98,7 @@ func (f *serveFlags) address(token string) (*net.TCPAddr, error) {
 }
 
 func (f *serveFlags) serve(cmd *cobra.Command, run string) (err error) {
-	config := server.Config{Run: run, Cache: f.cache, Poll: time.Second / 2, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
+	config := server.Config{Run: run, Cache: f.cache, Poll: server.DefaultPoll, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
 	if config.Token, err = f.token(cmd); err != nil {
 		return err
 	}
@@ -128,34 +130,4 @@ func (f *serveFlags) serve(cmd *cobra.Command, run string) (err error) {
 	}
 	config.Log.Info("listening", "url", "http://"+listener.Addr().String())
 	return s.Serve(ctx, listener)
-}
-
-// importLog does not go on to serve, or each restart would bring back the students who had been erased.
-func (f *serveFlags) importLog(cmd *cobra.Command, run string) (err error) {
-	m, err := model.Load(run)
-	if err != nil {
-		return err
-	}
-	log, err := readFor(cmd, m, f.imported, false)
-	if err != nil {
-		return err
-	}
-	if log.Time == nil {
-		warn(cmd, "%s has no times, so its answers keep their order and are dated now", log.Source)
-	} else if last, _ := timeline.LastTime(log); !timeline.IsDate(last) {
-		warn(cmd, "the times of %s are no dates, and are taken for seconds since 1970; date new answers in the same way", log.Source)
-	}
-	into, err := store.Open(cmd.Context(), f.database, f.course)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, into.Close()) }()
-	stored, repeated, err := server.Import(into, log)
-	if err == nil {
-		err = server.ImportRetired(cmd.Context(), into, log)
-	}
-	if err == nil {
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Stored %d answers; %d were there already.\n", stored, repeated)
-	}
-	return err
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"crypto/sha256"
-	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -14,7 +13,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -165,18 +163,11 @@ func (d *deployment) passDay(first, last int) {
 func (d *deployment) checkAgainstCommands() {
 	const student = "/v1/students/1/"
 	at := time.Now().Add(72 * time.Hour).UTC().Format(time.RFC3339)
-	// The server's items are frozen, and so are the commands' without the other students' answers.
-	exported, err := csv.NewReader(strings.NewReader(d.request("/v1/answers", nil))).ReadAll()
-	d.check(err)
-	header := exported[0]
-	own := slices.DeleteFunc(exported[1:], func(row []string) bool { return row[slices.Index(header, "user")] != "1" })
-	var export strings.Builder
-	d.check(csv.NewWriter(&export).WriteAll(append([][]string{header}, own...)))
-	d.file("export.csv", export.String())
+	d.file("export.csv", d.request("/v1/answers", nil))
 	d.file("question.csv", "user,item,timestamp\n1,halves,"+at+"\n")
 	d.file("items.csv", "item,skills\nhalves,1\n")
 	const same = " @runs/live --history @export.csv --item-table @items.csv "
-	p := d.rows("predict"+same+"--data @question.csv", "user,item,correct,p")[0]
+	p := d.rows("predict --live"+same+"--data @question.csv", "user,item,correct,p")[0]
 	next := d.rows("recommend"+same+"--user 1 --at "+at, "user,item,p,reason")[0]
 	for got, want := range map[string]string{
 		d.request(student+"predictions", map[string]any{"questions": []any{map[string]string{"item": "halves", "time": at}}}): `{"p":[` + p[3] + "]}",

@@ -127,6 +127,8 @@ type Hints struct {
 	Caveats map[string]string
 	// OptionalSides is set where no user asked for the side columns, so that a model may leave them out unremarked.
 	OptionalSides bool
+	// Items are those that the file describes beside its answers. Training takes them if it is given no item table.
+	Items []Item
 	// ItemOrder lists the items of a wide table from left to right.
 	ItemOrder []string
 	// Days are the learner's, by the file and the options. Log.DaysOf adds the zones of the times themselves.

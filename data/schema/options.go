@@ -69,6 +69,12 @@ type Options struct {
 	Stored *Options `json:"-"`
 	// MaxBytes, unless it is 0, refuses a log whose columns would take more memory, before they do.
 	MaxBytes int64 `json:"-"`
+	// OnExported, if set, is offered each row of the server's export. The log leaves out those that it takes.
+	OnExported func(header []string, cells [][]byte) (isTaken bool, err error) `json:"-"`
 	// Progress is called often with the bytes read so far, and the file's size or else -1.
 	Progress func(read, size int64) `json:"-"`
 }
+
+// ExportMark begins the name of the last column of the server's export. The rest of that name gives the other columns'
+// roles, as a URL's query does.
+const ExportMark = "mastery?"

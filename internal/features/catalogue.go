@@ -24,6 +24,8 @@ type catalogue struct {
 	order      []string
 	entries    map[ID]catalogueEntry
 	skillNames map[ID]string
+	// hasRetagged is set if any entry is of a trained item.
+	hasRetagged bool
 }
 
 type catalogueEntry struct {
@@ -33,7 +35,7 @@ type catalogueEntry struct {
 
 // addItems does not change the catalogue that the encoder had, which a copy of it may share.
 func (e *Encoder) addItems(items []NewItem) {
-	c := catalogue{slices.Clone(e.catalogue.order), map[ID]catalogueEntry{}, map[ID]string{}}
+	c := catalogue{slices.Clone(e.catalogue.order), map[ID]catalogueEntry{}, map[ID]string{}, e.catalogue.hasRetagged}
 	maps.Copy(c.entries, e.catalogue.entries)
 	maps.Copy(c.skillNames, e.catalogue.skillNames)
 	for _, item := range items {
@@ -66,6 +68,21 @@ func (e *Encoder) WithItems(items []schema.Item) (wider *Encoder, notes []string
 	wider.addListings(listingsOf(items))
 	wider.LayOut()
 	return wider, notes, nil
+}
+
+// Retagged returns a copy of the encoder in which these items, which it was trained on, have other skills.
+// Those overrule any that come with a question.
+func (e *Encoder) Retagged(items []NewItem) *Encoder {
+	wider := new(*e)
+	wider.addItems(items)
+	wider.catalogue.hasRetagged = true
+	wider.LayOut()
+	return wider
+}
+
+// isRetagged reports whether Retagged has given a trained item its skills.
+func (e *Encoder) isRetagged(item ID) bool {
+	return e.catalogue.hasRetagged && e.Items.IsTrained(item) && e.catalogue.entries[item].skills != nil
 }
 
 // AdoptItems adds the new items among these to an encoder that is being fitted, which will store them.
@@ -161,7 +178,7 @@ func (e *Encoder) UnknownNames(log *schema.Log) map[ID]string {
 
 // SkillsOf returns the skills of an item that is asked without any. The caller must not change them.
 func (e *Encoder) SkillsOf(item ID) []ID {
-	if !e.Items.IsTrained(item) && e.catalogue.entries[item].skills != nil {
+	if (!e.Items.IsTrained(item) || e.catalogue.hasRetagged) && e.catalogue.entries[item].skills != nil {
 		return e.catalogue.entries[item].skills
 	}
 	switch {
@@ -176,5 +193,8 @@ func (e *Encoder) SkillsOf(item ID) []ID {
 // TakesSkills reports whether skills that come with a question about the item replace its usual ones.
 // A q-matrix overrules them, but for a new item that it gives none.
 func (e *Encoder) TakesSkills(item ID) bool {
-	return e.SkillSource == FromRows || e.SkillSource == FromQMatrix && !e.Items.IsTrained(item) && len(e.SkillsOf(item)) == 0
+	if e.SkillSource == FromRows {
+		return !e.isRetagged(item)
+	}
+	return e.SkillSource == FromQMatrix && !e.Items.IsTrained(item) && len(e.SkillsOf(item)) == 0
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"mastery/internal/features/timeline"
 	"mastery/internal/store"
 )
 
@@ -40,15 +41,11 @@ func (a *answer) check() error {
 	return err
 }
 
-// toStore takes the time that an answer without one is given.
-func (a *answer) toStore(student string, now time.Time) store.Answer {
-	stored := store.Answer{Student: student, Item: a.Item, Correct: a.Correct, Time: a.moment(), Stamped: a.Time == nil}
-	if stored.Stamped {
-		stored.Time = now.UTC().Truncate(time.Microsecond)
-	}
-	if a.ID != nil {
-		stored.ID = *a.ID
-	}
+// toStore checks the answer. If it has no time, the result is Stamped and has the zero time.
+func (a *answer) toStore(student string) (store.Answer, error) {
+	moment, err := parseTime("time", a.Time)
+	stored := store.Answer{Student: student, ID: given(a.ID), Item: a.Item, Correct: a.Correct}
+	stored.Time, stored.Stamped = moment, moment.IsZero()
 	hasLists := len(a.Skills)+len(a.Discrete)+len(a.Continuous)+len(a.After) > 0
 	if hasLists || a.Duration != 0 || a.Grade != 0 || a.Note != "" || a.Joined {
 		stored.Details = &store.Details{
@@ -56,11 +53,35 @@ func (a *answer) toStore(student string, now time.Time) store.Answer {
 			Duration: a.Duration, Grade: a.Grade, Note: a.Note, After: a.After, Joined: a.Joined,
 		}
 	}
-	return stored
+	return stored, cmp.Or(a.check(), err)
 }
 
+// answerOf is the reverse of toStore, but gives every answer its time.
+func answerOf(stored *store.Answer) answer {
+	a := answer{Correct: stored.Correct}
+	a.Item, a.Time = stored.Item, new(stored.Time.UTC().Format(time.RFC3339Nano))
+	if stored.ID != "" {
+		a.ID = &stored.ID
+	}
+	if d := stored.Details; d != nil {
+		a.Skills, a.Discrete, a.Continuous = d.Skills, d.Discrete, d.Continuous
+		a.Duration, a.Grade, a.Note, a.After, a.Joined = d.Duration, d.Grade, d.Note, d.After, d.Joined
+	}
+	return a
+}
+
+// studentID is where a student's id enters the server, from a path or from an import. It returns the id to store.
+func studentID(location, id string) (string, error) { return id, checkID(location, id) }
+
+// StudentPath names a student. It is exported so that requests which embed it have its parameter.
+type StudentPath struct {
+	ID string `path:"id"`
+}
+
+func (p StudentPath) student() (string, error) { return studentID("path.id", p.ID) }
+
 type answersRequest struct {
-	ID   string `path:"id"`
+	StudentPath
 	Body struct {
 		Answers []answer `json:"answers" nullable:"false" maxItems:"1000" doc:"Given in turn. All are stored, or none"`
 	}
@@ -72,21 +93,26 @@ type receipt struct {
 }
 
 func (s *Server) addAnswers(ctx context.Context, request *answersRequest) (*reply[receipt], error) {
-	if err := checkID("path.id", request.ID); err != nil {
+	student, err := request.student()
+	if err != nil {
 		return nil, err
 	}
-	now, answers := time.Now(), make([]store.Answer, len(request.Body.Answers))
+	answers := make([]store.Answer, len(request.Body.Answers))
 	for i := range answers {
-		if err := request.Body.Answers[i].check(); err != nil {
+		if answers[i], err = request.Body.Answers[i].toStore(student); err != nil {
 			return nil, within("body.answers", i, err)
 		}
-		answers[i] = request.Body.Answers[i].toStore(request.ID, now)
 	}
-	stored, err := s.record(ctx, request.ID, answers)
-	if conflict, ok := errors.AsType[store.Refusal](err); ok {
-		return nil, huma.Error409Conflict("none of the answers was stored",
-			&huma.ErrorDetail{Location: fmt.Sprintf("body.answers[%d].id", conflict.Place), Message: conflict.Error()})
-	} else if err != nil {
+	mayTeach, err := s.date(student, answers)
+	if err != nil {
+		return nil, s.unavailable(err)
+	}
+	stored, err := s.record(ctx, student, answers)
+	if refusal, ok := errors.AsType[store.Refusal](err); ok {
+		return nil, refused(refusal)
+	}
+	s.learner.owe(student, mayTeach) // a write that failed may have been committed
+	if err != nil {
 		return nil, s.unavailable(err)
 	}
 	s.metrics.stored.Add(float64(stored))
@@ -94,25 +120,33 @@ func (s *Server) addAnswers(ctx context.Context, request *answersRequest) (*repl
 	return &reply[receipt]{receipt{stored, len(answers) - stored}}, nil
 }
 
-type erasure struct {
-	Erased int64 `json:"erased" doc:"The number of answers"`
+// date gives the undated answers their time, and reports whether any answer is after the model's training.
+func (s *Server) date(student string, answers []store.Answer) (isAfterTraining bool, err error) {
+	var now time.Time
+	current := s.models.current.Load()
+	for i := range answers {
+		if answers[i].Stamped && now.IsZero() {
+			if now, err = s.arrival(student); err != nil {
+				return false, err
+			}
+		}
+		if answers[i].Stamped {
+			answers[i].Time = now
+		}
+		isAfterTraining = isAfterTraining || current.Model.IsAfterTraining(timeline.Seconds(answers[i].Time))
+	}
+	return isAfterTraining, nil
 }
 
-func (s *Server) erase(_ context.Context, request *struct {
-	ID string `path:"id"`
-}) (*reply[erasure], error) {
-	if err := checkID("path.id", request.ID); err != nil {
-		return nil, err
+// refused turns the store's refusal into the client's.
+func refused(refusal store.Refusal) error {
+	location := fmt.Sprintf("body.answers[%d]", refusal.Place)
+	switch refusal.Reason {
+	case store.Ahead:
+		return invalid(location+".time", "%v", refusal)
+	case store.Conflicts:
+		location += ".id"
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), store.Timeout)
-	defer cancel()
-	counts, err := s.Store.Erase(ctx, request.ID, false)
-	var erased int64
-	for _, count := range counts {
-		erased += int64(count)
-	}
-	if s.students.Remove(request.ID); err != nil {
-		return nil, s.unavailable(err)
-	}
-	return &reply[erasure]{erasure{erased}}, nil
+	return huma.Error409Conflict("none of the answers was stored",
+		&huma.ErrorDetail{Location: location, Message: refusal.Error()})
 }

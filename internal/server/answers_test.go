@@ -120,7 +120,7 @@ func TestTheExportIsALogOfTheSameAnswers(t *testing.T) {
 		answers := append(slices.Clone(sample[:20]), plain)
 		a.post(answers[10:]...)
 		b.post(answers[:10]...)
-		exported := a.expect(200, "user,item,correct,timestamp,answer_id,skills,device,minutes,took,option\n", "GET /v1/answers", nil)
+		exported := a.expect(200, "user,item,correct,timestamp,answer_id,skills,device,minutes,took,option,mastery?", "GET /v1/answers", nil)
 		got, want := predictLog(t, run, exported), predictLog(t, run, logOf(slices.Concat(answers[10:], answers[:10]), nil))
 		if !slices.Equal(got, want) {
 			t.Errorf("got %v, want %v", got, want)
@@ -156,11 +156,11 @@ func TestAnImportedLogIsServedAndExportedWhole(t *testing.T) {
 			{readLog(t, logOf(sample[:100], sample[100:101]), options), 80, 20},
 			{readLog(t, long, data.Options{}), pageRows, 0},
 		} {
-			if stored, repeated, err := Import(a.Store, step.log); stored != step.stored || repeated != step.repeated || err != nil {
-				t.Fatalf("%d stored and %d repeated: %v", stored, repeated, err)
+			if got, err := (&Import{Log: step.log}).Into(t.Context(), a.Store); got.Stored != step.stored || got.Repeated != step.repeated || err != nil {
+				t.Fatalf("got %+v: %v", got, err)
 			}
 		}
-		if _, _, err := Import(a.Store, readLog(t, "user,item,correct\nlong,i2,1\n", data.Options{})); err == nil {
+		if _, err := (&Import{Log: readLog(t, "user,item,correct\nlong,i2,1\n", data.Options{})}).Into(t.Context(), a.Store); err == nil {
 			t.Error("other answers in the same places were taken")
 		}
 		if got, want := b.ask(sample[110]), predicted(t, run, sample[:100], sample[110:111]); !slices.Equal(got, want) {
@@ -176,7 +176,7 @@ func TestCardsKeepTheirGradesAndNotes(t *testing.T) {
 	const cards = storedRuns + "mastery-2-cards"
 	s, text := start(t, newSQLite(t), Config{Run: cards}), string(must(os.ReadFile(storedRuns+"cards.csv")))
 	log := readLog(t, text, data.Options{})
-	if _, _, err := Import(s.Store, log); err != nil {
+	if _, err := (&Import{Log: log}).Into(t.Context(), s.Store); err != nil {
 		t.Fatal(err)
 	}
 	last := slices.Index(log.Time, slices.Max(log.Time))
@@ -207,7 +207,7 @@ func TestANewItemIsKnownAtOnceAndToEarlierAnswers(t *testing.T) {
 		}
 		b.expect(200, `"item":"new"`, "POST /v1/students/s0/next", `{"top":1000}`)
 		b.expect(200, `"[""k0"",""k2""]"`, "GET /v1/answers", nil)
-		a.expect(200, "was trained on", "PUT /v1/items/i1", `{"skills":["k1"]}`)
+		a.expect(200, "was trained on", "PUT /v1/items/i1", `{"text":"What is half of 6?"}`)
 		a.expect(200, "call it skills", "PUT /v1/items/other", `{"topic":"k1"}`)
 		want := a.ask(questions...)
 		if err := a.stop(); err != nil {
@@ -224,6 +224,9 @@ func TestAnErasedStudentIsGoneEverywhere(t *testing.T) {
 		rows := slices.Clone(sample[:6])
 		for i := range rows {
 			rows[i].Student = "to be forgotten"
+			if i >= 2 { // they start afresh
+				rows[i].Time = time.Now().Add(time.Duration(i) * time.Minute).Truncate(time.Millisecond)
+			}
 		}
 		erase := route("DELETE", rows[0].Student, "")
 		b.post(sample[40])

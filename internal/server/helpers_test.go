@@ -162,9 +162,13 @@ type running struct {
 
 // start polls only if the config says so, so that no test passes by a poll's luck.
 func start(t *testing.T, database string, config Config) *running {
+	return startCourse(t, database, "", config)
+}
+
+func startCourse(t *testing.T, database, course string, config Config) *running {
 	r := &running{t: t, database: database}
 	config.Run, config.Cache, config.Poll = cmp.Or(config.Run, run), cmp.Or(config.Cache, 100), cmp.Or(config.Poll, time.Hour)
-	config.Store, config.Log = must(store.Open(t.Context(), database, "")), slog.New(slog.NewTextHandler(&r.log, nil))
+	config.Store, config.Log = must(store.Open(t.Context(), database, course)), slog.New(slog.NewTextHandler(&r.log, nil))
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	r.Server, r.address = must(New(t.Context(), config)), listener.Addr().String()
 	ctx, cancel := context.WithCancel(context.Background())
@@ -233,7 +237,7 @@ func (r *running) ask(rows ...row) []float32 {
 	r.t.Helper()
 	var questions []Question
 	for _, q := range rows {
-		questions = append(questions, Question{q.Item, &q.Time, q.Skills, q.Discrete, q.Continuous})
+		questions = append(questions, Question{q.Item, new(q.Time.Format(time.RFC3339Nano)), q.Skills, q.Discrete, q.Continuous})
 	}
 	return decode[predictions](r.expect(200, "", route("POST", rows[0].Student, "/predictions"), map[string]any{"questions": questions})).P
 }

@@ -3,111 +3,172 @@ package server
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"mastery/data/schema"
-	"mastery/internal/base/parallel"
-	"mastery/internal/base/usertext"
 	"mastery/internal/features/timeline"
 	"mastery/internal/store"
+	"mastery/internal/store/records"
 )
 
-const (
-	importBatch = 1000
-	// importers is enough for students with few answers to share their commits.
-	importers = 8
-)
-
-// Import stores the answers of a log, and counts those that were new and those that an earlier import had stored.
-// It stores nothing if the server would refuse one.
-func Import(into *store.Store, log *schema.Log) (stored, repeated int, err error) {
-	if log.Anonymous {
-		return 0, 0, fmt.Errorf("%s names no students, so no request could ask for them; give a log with their ids", log.Source)
-	}
-	histories, now := slices.Collect(timeline.New(log).Students()), time.Now()
-	for _, rows := range histories {
-		if _, err := answersOf(log, rows, now); err != nil {
-			return 0, 0, err
-		}
-	}
-	type outcome struct {
-		stored, all int
-		err         error
-	}
-	outcomes := make([]outcome, importers)
-	parallel.For(importers, len(histories), func(worker, i int) {
-		o := &outcomes[worker]
-		answers, _ := answersOf(log, histories[i], now)
-		for batch := range slices.Chunk(answers, importBatch) {
-			if o.err != nil {
-				return
-			}
-			receipt, err := into.Append(batch)
-			if _, ok := errors.AsType[store.Refusal](err); ok {
-				err = fmt.Errorf("%s: an earlier import gave the student %s other answers at the same times; import each answer once",
-					log.Source, usertext.Quote(batch[0].Student))
-			}
-			o.stored, o.all, o.err = o.stored+len(receipt.Stored), o.all+len(batch), err
-		}
-	})
-	for _, o := range outcomes {
-		stored, repeated, err = stored+o.stored, repeated+o.all-o.stored, cmp.Or(err, o.err)
-	}
-	return stored, repeated, err
+// Import is what a file has for a course.
+type Import struct {
+	// Exported has the rows of the server's own export, and Log, which may be nil, has any others.
+	records.Exported
+	Log *schema.Log
+	// Start is the date from which the log's times count, if they are no dates.
+	Start time.Time
+	// Table has the rows of an item table.
+	Table []schema.Item
 }
 
-// ImportRetired retires the cards that a collection has as suspended or deleted, and brings back its others.
-// It keeps the rest of what is stored of them.
-func ImportRetired(ctx context.Context, into *store.Store, log *schema.Log) error {
-	if log.Hints.Inactive == nil {
-		return nil
-	}
-	stored, err := into.ItemsAfter(ctx, 0)
+// Into stores all that is new, or else nothing: so nothing if the server would refuse one answer as malformed.
+func (in *Import) Into(ctx context.Context, to *store.Store) (counts store.Imported, err error) {
+	histories, err := in.exportedHistories()
 	if err != nil {
-		return err
+		return counts, err
 	}
-	items := map[string]schema.Item{}
-	for _, item := range stored {
-		items[item.ID] = item.Item
+	edits := tableEdits(in.Table)
+	for _, item := range in.Items {
+		// The catalogue may be newer than the export, which only adds the items that it says nothing of.
+		edits = append(edits, store.ItemEdit{ID: item.ID, Apply: func(stored *store.Item) {
+			if reflect.DeepEqual(*stored, store.Item{Item: schema.Item{ID: item.ID}}) {
+				*stored = item
+			}
+		}})
 	}
-	for _, id := range log.Item.IDs.Names() {
-		item, isActive := items[id], !log.Hints.Inactive[id]
-		if wasActive := item.Active == nil || *item.Active; isActive == wasActive {
+	if in.Log != nil {
+		if err := in.checkLog(ctx, to); err != nil {
+			return counts, err
+		}
+		for rows := range timeline.New(in.Log).Students() {
+			history, err := in.answersOf(rows)
+			if err != nil {
+				return counts, err
+			}
+			histories = append(histories, history)
+		}
+		stored, err := to.ItemsAfter(ctx, 0)
+		if err != nil {
+			return counts, err
+		}
+		edits = append(edits, retirements(in.Log, stored)...)
+	}
+	return to.Import(ctx, byStudent(histories), edits)
+}
+
+// byStudent joins the histories that are of one student, in their order.
+func byStudent(histories [][]store.Answer) (joined [][]store.Answer) {
+	places := map[string]int{}
+	for _, history := range histories {
+		if len(history) == 0 {
 			continue
 		}
-		item.ID, item.Active = id, &isActive
-		if _, err := into.EditItems(ctx, []store.ItemEdit{{ID: id, Apply: func(to *store.Item) { to.Item = item }}}); err != nil {
-			return err
+		if place, isMet := places[history[0].Student]; isMet {
+			joined[place] = append(joined[place], history...)
+		} else {
+			places[history[0].Student], joined = len(joined), append(joined, slices.Clip(history))
 		}
+	}
+	return joined
+}
+
+// exportedHistories checks the rows of an export, and returns each as a history of its own.
+func (in *Import) exportedHistories() (histories [][]store.Answer, err error) {
+	for i := range in.Answers {
+		exported, posted := &in.Answers[i], answerOf(&in.Answers[i])
+		student, idErr := studentID("user", exported.Student)
+		checked, err := posted.toStore(student)
+		if err := cmp.Or(idErr, err); err != nil {
+			return nil, fmt.Errorf("answer %d of the export: %w; mend the row", i+1, err)
+		}
+		checked.Stamped = exported.Stamped
+		*exported = checked
+		histories = append(histories, in.Answers[i:i+1])
+	}
+	return histories, nil
+}
+
+// checkLog refuses a log that names no students, or whose times do not go with the Start or with the course's.
+func (in *Import) checkLog(ctx context.Context, to *store.Store) error {
+	log := in.Log
+	revisions, err := to.Revisions(ctx)
+	last, _ := timeline.LastTime(log)
+	hasOwnClock := log.Time != nil && !timeline.IsDate(last)
+	switch {
+	case err != nil:
+		return err
+	case log.Anonymous:
+		return fmt.Errorf("%s names no students, so no request could ask for them; give a log with their ids", log.Source)
+	case in.IDs != nil && len(in.IDs) != log.Len():
+		return fmt.Errorf("only some rows of %s have an answer_id, or some were dropped; import each file whole, "+
+			"and by itself", log.Source)
+	case hasOwnClock && in.Start.IsZero() && !revisions.HasOwnClock:
+		return fmt.Errorf("the times of %s count from the start of a course, and are no dates; "+
+			"give the date of that start, as in --start 2025-09-01", log.Source)
+	case !hasOwnClock && !in.Start.IsZero():
+		return fmt.Errorf("--start is for times that count from the start of a course, and %s has none such; "+
+			"leave it out", log.Source)
 	}
 	return nil
 }
 
-// answersOf takes one student's rows in time. An answer's id is its time and its place among those at that time,
-// so that importing it again adds nothing.
-func answersOf(log *schema.Log, rows []int32, now time.Time) (answers []store.Answer, err error) {
-	var moment int64
-	var tied int
+// retirements retires the cards that a collection has as suspended or deleted, and brings back its others.
+func retirements(log *schema.Log, stored []store.Item) (edits []store.ItemEdit) {
+	if log.Hints.Inactive == nil {
+		return nil
+	}
+	wasRetired := map[string]bool{}
+	for _, item := range stored {
+		wasRetired[item.ID] = item.Active != nil && !*item.Active
+	}
+	for _, id := range log.Item.IDs.Names() {
+		if isRetired := log.Hints.Inactive[id]; isRetired != wasRetired[id] {
+			edits = append(edits, store.ItemEdit{ID: id, Apply: func(item *store.Item) { item.Active = new(!isRetired) }})
+		}
+	}
+	return edits
+}
+
+// answersOf takes one student's rows in time. Unless the log has ids, an answer's is its time in the log and its place
+// among those at that time, so that importing it again adds nothing.
+func (in *Import) answersOf(rows []int32) (answers []store.Answer, err error) {
+	log := in.Log
+	var before, tied int64
 	for _, row := range rows {
 		if log.Outcome[row] == schema.Unanswered {
 			continue
 		}
-		student, a := log.User.At(int(row)), answerAt(log, int(row))
-		if err := cmp.Or(checkID("user", student), a.check()); err != nil {
-			return nil, fmt.Errorf("%s, answer %d: %w; mend the row", log.Source, row+1, err)
+		a, moment := answerAt(log, int(row)), int64(0)
+		if log.Time != nil && (log.Undated == nil || !log.Undated[row]) {
+			moment = int64(math.Round(log.Time[row] * 1e6))
+			start := cmp.Or(in.Start, time.Unix(0, 0)).UnixMicro()
+			a.Time = new(time.UnixMicro(start + moment).UTC().Format(time.RFC3339Nano))
 		}
-		if a.Time != nil && a.Time.UnixMicro() != moment {
-			moment, tied = a.Time.UnixMicro(), 0
+		if moment != before {
+			before, tied = moment, 0
 		}
 		tied++
-		a.ID = new(fmt.Sprintf("import-%d-%d", moment, tied))
-		answers = append(answers, a.toStore(student, now))
+		if in.IDs == nil {
+			a.ID = new(fmt.Sprintf("import-%d-%d", moment, tied))
+		} else if in.IDs[row] != "" {
+			a.ID = &in.IDs[row]
+		}
+		student, idErr := studentID("user", log.User.At(int(row)))
+		stored, err := a.toStore(student)
+		if err = cmp.Or(idErr, err); err == nil && stored.IsAhead() {
+			err = fmt.Errorf("it is dated %s, which is over a day ahead", stored.Time.Format(time.DateOnly))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s, answer %d: %w; mend the row", log.Source, row+1, err)
+		}
+		answers = append(answers, stored)
 	}
 	return answers, nil
 }
@@ -129,9 +190,6 @@ func answerAt(log *schema.Log, row int) *answer {
 		return value
 	}
 	a.Joined = log.Joined != nil && log.Joined[row]
-	if log.Time != nil {
-		a.Time = new(time.UnixMicro(int64(math.Round(log.Time[row] * 1e6))).UTC())
-	}
 	a.Skills, a.Note = names(log.Skills), strings.Join(names(log.Facts.Note), "")
 	a.Discrete, a.Continuous, a.After = map[string][]string{}, map[string]float64{}, map[string]string{}
 	for _, column := range log.Discrete {

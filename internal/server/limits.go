@@ -111,9 +111,14 @@ func checkNumber(location string, number float64) error {
 // within puts the place of a list's element before the location of its error. Checks name a field from the element on,
 // so that they build no text for a request that is right.
 func within(list string, place int, err error) error {
+	return below(fmt.Sprintf("%s[%d]", list, place), err)
+}
+
+// below puts the location of an object before that of its error.
+func below(object string, err error) error {
 	problem, _ := errors.AsType[*huma.ErrorModel](err)
 	detail := problem.Errors[0]
-	return invalid(fmt.Sprintf("%s[%d].%s", list, place, detail.Location), "%s", detail.Message)
+	return invalid(object+"."+detail.Location, "%s", detail.Message)
 }
 
 // shortenErrors keeps an error from repeating the request, which each of thousands could do in full.

@@ -53,6 +53,9 @@ func newMetrics(s *Server) *metrics {
 		students, _ := s.students.size()
 		return float64(students)
 	})
+	gauge("live_items_behind", "1 while the items have answers to learn from.", func() float64 {
+		return indicator(s.learner.isBehind())
+	})
 	gauge("cache_bytes", "The memory that they hold.", func() float64 {
 		_, bytes := s.students.size()
 		return float64(bytes)

@@ -11,12 +11,9 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
 
-	"mastery/data/schema"
-	"mastery/internal/features"
 	"mastery/internal/model"
 	"mastery/internal/store"
 	"mastery/internal/training"
@@ -29,35 +26,25 @@ type modelFile struct {
 	digest  string
 }
 
-// edition is a model with the items put up to a revision. It never changes, and a state means something to one edition only.
-type edition struct {
-	*tutor.Tutor
-	modelFile
-	revision int64
-}
-
-func (e *edition) encoder() *features.Encoder { return e.Model.Encoder }
-
 // models makes a new edition whenever the file or the items change.
 type models struct {
 	Config
 	current atomic.Pointer[edition]
 	// trouble says why the file is not the one being served, or is empty.
 	trouble atomic.Pointer[string]
-	// replaced is called after each new edition.
+	// replaced is called after each edition that can use no earlier state.
 	replaced func()
 	// seen is the file as it was last read, well or not. Only the poll uses it.
 	seen os.FileInfo
 
-	// The lock guards items and the making of editions.
+	// The lock guards the making of editions.
 	sync.Mutex
-	items map[string]schema.Item
-	// put is the revision of an item that this process has put, and the edition may lack.
+	// put is the revision of an item or a curriculum that this process has put, and the edition may lack.
 	put atomic.Int64
 }
 
 func loadModels(ctx context.Context, config Config, replaced func()) (*models, error) {
-	m := &models{Config: config, replaced: replaced, items: map[string]schema.Item{}}
+	m := &models{Config: config, replaced: replaced}
 	m.trouble.Store(new(""))
 	file, err := m.read()
 	if err != nil {
@@ -66,11 +53,14 @@ func loadModels(ctx context.Context, config Config, replaced func()) (*models, e
 	if _, _, err := file.trained.WithItems(config.Items); err != nil {
 		return nil, err
 	}
-	revision, err := m.fetchItems(ctx, 0)
+	if _, err := m.Store.EditItems(ctx, tableEdits(config.Items)); err != nil {
+		return nil, err
+	}
+	stored, err := m.fetch(ctx, course{})
 	if err != nil {
 		return nil, err
 	}
-	return m, m.publish(*file, revision)
+	return m, m.publish(*file, stored)
 }
 
 // read returns nil if the file is as it was.
@@ -116,7 +106,7 @@ func (m *models) reload() (changed bool) {
 	if err == nil && file.digest != m.current.Load().digest {
 		m.Lock()
 		defer m.Unlock()
-		err = m.publish(*file, m.current.Load().revision)
+		err = m.publish(*file, m.current.Load().course)
 		changed = err == nil
 	}
 	trouble := ""
@@ -135,16 +125,16 @@ func (m *models) reload() (changed bool) {
 // Editions are made here and not as items are put, so that a thousand in a row make few.
 func (m *models) knowing(revision int64) (*edition, error) {
 	revision = max(revision, m.put.Load())
-	if current := m.current.Load(); current.revision >= revision {
+	if current := m.current.Load(); current.Catalogue >= revision {
 		return current, nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), store.Timeout)
 	defer cancel()
 	m.Lock()
 	defer m.Unlock()
-	if current := m.current.Load(); current.revision < revision {
-		fetched, err := m.fetchItems(ctx, current.revision)
-		if err == nil && fetched > current.revision {
+	if current := m.current.Load(); current.Catalogue < revision {
+		fetched, err := m.fetch(ctx, current.course)
+		if err == nil && fetched.Catalogue > current.Catalogue {
 			err = m.publish(current.modelFile, fetched)
 		}
 		if err != nil {
@@ -160,49 +150,48 @@ func (m *models) notePut(revision int64) {
 	}
 }
 
-func (m *models) fetchItems(ctx context.Context, after int64) (revision int64, err error) {
-	revisions, err := m.Store.Revisions(ctx)
-	if err != nil {
-		return 0, err
+// fetch reads the course as it is now. It reads only the items that have changed since an earlier reading.
+func (m *models) fetch(ctx context.Context, before course) (now course, err error) {
+	if now.Revisions, err = m.Store.Revisions(ctx); err != nil {
+		return now, err
 	}
-	items, err := m.Store.ItemsAfter(ctx, after)
+	if err := m.Store.Setting(ctx, curriculumSetting, &now.curriculum); err != nil {
+		return now, err
+	}
+	items, err := m.Store.ItemsAfter(ctx, before.Catalogue)
+	now.items = make(map[string]store.Item, len(before.items)+len(items))
+	maps.Copy(now.items, before.items)
 	for _, item := range items {
-		m.items[item.ID] = item.Item
+		now.items[item.ID] = item
 	}
-	return revisions.Catalogue, err
+	return now, err
 }
 
-// publish orders the items by id, so that every replica breaks ties alike.
-func (m *models) publish(file modelFile, revision int64) error {
-	items := slices.Clone(m.Items)
-	for _, id := range slices.Sorted(maps.Keys(m.items)) {
-		items = append(items, m.items[id])
+// publish serves a model with a course.
+func (m *models) publish(file modelFile, c course) error {
+	before := m.current.Load()
+	next, err := newEdition(file, c, before, m.Log)
+	if err != nil {
+		return err
 	}
-	if content := file.trained.Encoder.Content; content != nil && content.Width != 0 {
-		m.dropEmbeddings(items, content.Width)
+	m.current.Store(next)
+	if before != nil && !next.continues(before) {
+		m.replaced()
 	}
-	wider := file.trained
-	if len(items) > 0 {
-		var err error
-		if wider, _, err = wider.WithItems(items); err != nil {
-			return err
-		}
-	}
-	m.current.Store(&edition{tutor.New(wider), file, revision})
-	m.replaced()
 	return nil
 }
 
-// dropEmbeddings keeps items that were put for an earlier model from barring a new one.
-func (m *models) dropEmbeddings(items []schema.Item, width int) {
-	var dropped []string
-	for i, item := range items {
-		if item.Embedding != nil && len(item.Embedding) != width {
-			items[i].Embedding, dropped = nil, append(dropped, item.ID)
-		}
+// latestEdition returns one that knows all that any process has stored of the course.
+func (s *Server) latestEdition() (*edition, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), store.Timeout)
+	defer cancel()
+	revisions, err := s.Store.Revisions(ctx)
+	if err != nil {
+		return nil, s.unavailable(err)
 	}
-	if dropped != nil {
-		m.Log.Warn("some items' embeddings are not as long as the model's, and are not used; put them again",
-			"items", len(dropped), "first", dropped[0], "length", width)
+	current, err := s.models.knowing(revisions.Catalogue)
+	if err != nil {
+		return nil, s.unavailable(err)
 	}
+	return current, nil
 }

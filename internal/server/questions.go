@@ -6,24 +6,25 @@ import (
 	"strings"
 	"time"
 
+	"mastery/internal/store/records"
 	"mastery/internal/tutor"
 )
 
 // Question is mastery.Question on the wire. It is exported so that the schema of an answer, which embeds it, has its fields.
 type Question struct {
 	Item       string              `json:"item"`
-	Time       *time.Time          `json:"time,omitempty" doc:"If it is left out, an answer's is that of its arrival, and a question's that of the last answer"`
+	Time       *string             `json:"time,omitempty" doc:"RFC 3339, or now, which is the default"`
 	Skills     []string            `json:"skills,omitempty" maxItems:"100" doc:"In place of the item's usual skills"`
 	Discrete   map[string][]string `json:"discrete,omitempty" maxProperties:"32" doc:"The columns of train --discrete"`
 	Continuous map[string]float64  `json:"continuous,omitempty" maxProperties:"32" doc:"The columns of train --continuous"`
 }
 
 func (q *Question) check() error {
-	err := cmp.Or(checkID("item", q.Item), checkTime("time", q.Time), checkIDs("skills", q.Skills))
+	err := cmp.Or(checkID("item", q.Item), checkIDs("skills", q.Skills))
 	for name, values := range q.Discrete {
 		err = cmp.Or(err, checkID("discrete", name), checkIDs("discrete."+name, values))
-		if strings.Contains(strings.Join(values, ""), valueSeparator) {
-			err = cmp.Or(err, invalid("discrete."+name, "a value has a %s, which parts values in a log; give them as a list", valueSeparator))
+		if strings.Contains(strings.Join(values, ""), records.ValueSeparator) {
+			err = cmp.Or(err, invalid("discrete."+name, "a value has a %s, which parts values in a log; give them as a list", records.ValueSeparator))
 		}
 	}
 	for name, value := range q.Continuous {
@@ -32,16 +33,8 @@ func (q *Question) check() error {
 	return err
 }
 
-// moment returns the time to the microsecond, or zero.
-func (q *Question) moment() time.Time {
-	if q.Time == nil {
-		return time.Time{}
-	}
-	return q.Time.Truncate(time.Microsecond)
-}
-
 type predictRequest struct {
-	ID   string `path:"id"`
+	StudentPath
 	Body struct {
 		Questions []Question `json:"questions" nullable:"false" maxItems:"1000"`
 	}
@@ -54,15 +47,19 @@ type predictions struct {
 func (s *Server) predict(ctx context.Context, request *predictRequest) (*reply[predictions], error) {
 	questions := make([]tutor.Question, len(request.Body.Questions))
 	for i, q := range request.Body.Questions {
-		if err := q.check(); err != nil {
+		moment, err := parseTime("time", q.Time)
+		if err := cmp.Or(q.check(), err); err != nil {
 			return nil, within("body.questions", i, err)
 		}
-		questions[i] = tutor.Question{Item: q.Item, Time: q.moment(), Skills: q.Skills, Discrete: q.Discrete, Continuous: q.Continuous}
+		questions[i] = tutor.Question{Item: q.Item, Time: moment, Skills: q.Skills, Discrete: q.Discrete, Continuous: q.Continuous}
 	}
 	predicted := &reply[predictions]{}
-	return predicted, s.lend(ctx, request.ID, func(student *tutor.Student) error {
-		work := len(questions)
+	return predicted, s.lend(ctx, request.StudentPath, func(student *tutor.Student, _ *edition) error {
+		work, now := len(questions), orNow(time.Time{}, student)
 		for i := range questions {
+			if questions[i].Time.IsZero() {
+				questions[i].Time = now
+			}
 			work += student.Backlog(questions[i].Time)
 		}
 		if err := s.takeTurn(ctx, work); err != nil {

@@ -38,6 +38,7 @@ func TestABadRequestIsRefusedByItsField(t *testing.T) {
 		{answers, with(`"id":"` + strings.Repeat("é", 129) + `"`), 422, "the limit is 256"},
 		{answers, with(`"time":"2025-03-19 16:43"`), 422, "body.answers[1].time"},
 		{answers, with(`"time":"0001-01-01T00:00:00Z"`), 422, "body.answers[1].time"},
+		{answers, with(`"time":"2099-01-01T00:00:00Z"`), 422, "body.answers[1].time"},
 		{answers, with(`"tiem":"2025-03-19T16:43:41Z"`), 422, "body.answers[1].tiem"},
 		{answers, with(`"skills":["a"," b"]`), 422, "body.answers[1].skills[1]"},
 		{answers, with(`"continuous":{"minutes":1e300}`), 422, "body.answers[1].continuous.minutes"},
@@ -64,6 +65,14 @@ func TestABadRequestIsRefusedByItsField(t *testing.T) {
 		{"GET /v1/students/ada/mastery?at=now", "", 422, "query.at"},
 		{"GET /v1/students/ada/schedule?threshold=70", "", 422, "query.threshold"},
 		{"GET /v1/students/ada/schedule?threshold=NaN", "", 422, "query.threshold"},
+		{"PUT /v1/students/ada/answers/a", `{"id":"b","item":"i1","correct":true}`, 422, "body.id"},
+		{"PUT /v1/students/ada/answers/a", `{"item":"","correct":true}`, 422, "body.item"},
+		{"PUT /v1/students/ada/answers/a", good, 404, "no answer"},
+		{"DELETE /v1/students/ada/answers/a", "", 404, "no answer"},
+		{"PUT /v1/curriculum", `{"prerequisites":{"k0":["k1"],"k1":["k0"]}}`, 422, "cycle"},
+		{"PUT /v1/curriculum", `{"skills":["k9"]}`, 422, "k9"},
+		{"POST /v1/items", `{"items":[{"id":"a"},{"skills":["k1"]}]}`, 422, "body.items[1].id"},
+		{"GET /v1/class?limit=0", "", 422, "query.limit"},
 		{"PUT /v1/items/new", `{"item":"old"}`, 422, "body.item"},
 		{"PUT /v1/items/new", `{"tags":["a"]}`, 422, "body.tags"},
 		{"PUT /v1/items/new", `{"embedding":[1e99]}`, 422, "embedding"},
@@ -144,9 +153,11 @@ func TestTheExportMarksIDsUnlessTheyAreAskedForRaw(t *testing.T) {
 }
 
 func TestNextTakesTheFieldsOfARequest(t *testing.T) {
-	for field := range reflect.TypeFor[choosing]().Fields() {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" && usertext.Key(name) != usertext.Key(field.Name) {
-			t.Errorf("%s is called %s", field.Name, name)
+	for field := range reflect.TypeFor[mastery.Request]().Fields() {
+		onWire, _ := reflect.TypeFor[choosing]().FieldByName(field.Name)
+		name, _, _ := strings.Cut(onWire.Tag.Get("json"), ",")
+		if isOfSchedule := field.Name == "Threshold" || field.Name == "By"; !isOfSchedule && usertext.Key(name) != usertext.Key(field.Name) {
+			t.Errorf("%s is called %q", field.Name, name)
 		}
 	}
 	s, student := start(t, newSQLite(t), Config{}), must(mastery.Load(run)).NewStudent("s0")
@@ -156,7 +167,8 @@ func TestNextTakesTheFieldsOfARequest(t *testing.T) {
 	}
 	const next = "POST /v1/students/s0/next"
 	request := mastery.Request{Policy: "information", Top: 3, Skills: []string{"k1"}, Cooldown: 5, CutScore: 0.65, Time: sample[20].Time}
-	got, assessed := decode[choices](s.expect(200, "", next, choosing(request))), must(student.Assess(request))
+	body := map[string]any{"policy": "information", "top": 3, "skills": request.Skills, "cooldown": 5, "cut_score": 0.65, "time": request.Time}
+	got, assessed := decode[choices](s.expect(200, "", next, body)), must(student.Assess(request))
 	if !slices.EqualFunc(got.Choices, must(student.Next(request)), func(a choice, b mastery.Choice) bool {
 		return a == choice{b.Item, float32(b.P), b.Reason}
 	}) || len(got.Choices) != 3 || *got.Assessment != assessment(assessed) {
@@ -182,7 +194,9 @@ func TestOpenAPIDescribesEveryRoute(t *testing.T) {
 			routes = append(routes, method+" "+strings.Replace(path, "/v1/students/{id}", "~", 1))
 		}
 	}
-	const want = "delete ~, get /healthz, get /v1/answers, get ~/mastery, get ~/schedule, post ~/answers, post ~/next, post ~/predictions, put /v1/items/{id}"
+	const want = "delete ~, delete ~/answers/{answer}, get /healthz, get /v1/answers, get /v1/class, get /v1/curriculum, " +
+		"get /v1/items, get ~/answers, get ~/mastery, get ~/schedule, post /v1/items, post ~/answers, post ~/next, " +
+		"post ~/predictions, put /v1/curriculum, put /v1/items/{id}, put ~/answers/{answer}"
 	required := document.Components.Schemas["Answer"].Required
 	if slices.Sort(routes); strings.Join(routes, ", ") != want || !slices.Equal(slices.Sorted(slices.Values(required)), []string{"correct", "item"}) {
 		t.Errorf("got %v, and an answer requires %v", routes, required)

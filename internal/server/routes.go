@@ -42,12 +42,21 @@ func (s *Server) routes() http.Handler {
 
 	const student = "/v1/students/{id}"
 	add(api, "addAnswers", http.MethodPost, student+"/answers", "Store answers, each once", s.addAnswers, http.StatusConflict)
+	add(api, "listAnswers", http.MethodGet, student+"/answers", "List a student's answers", s.listAnswers)
+	const answer = student + "/answers/{answer}"
+	add(api, "replaceAnswer", http.MethodPut, answer, "Replace an answer", s.replaceAnswer, http.StatusNotFound)
+	add(api, "retractAnswer", http.MethodDelete, answer, "Retract an answer", s.retractAnswer, http.StatusNotFound)
 	add(api, "predict", http.MethodPost, student+"/predictions", "Give the probability of a correct answer to each question", s.predict)
 	add(api, "next", http.MethodPost, student+"/next", "Choose the items to ask next", s.next)
 	add(api, "getMastery", http.MethodGet, student+"/mastery", "Give the mastery of each skill", s.mastery)
 	add(api, "getSchedule", http.MethodGet, student+"/schedule", "Say when each skill or card is due", s.schedule, http.StatusConflict)
 	add(api, "erase", http.MethodDelete, student, "Erase a student", s.erase)
-	add(api, "putItem", http.MethodPut, "/v1/items/{id}", "Describe a new item", s.putItem)
+	add(api, "putItem", http.MethodPut, "/v1/items/{id}", "Describe an item", s.putItem)
+	add(api, "listItems", http.MethodGet, "/v1/items", "List the catalogue", s.listItems)
+	add(api, "editItems", http.MethodPost, "/v1/items", "Add items, or change some of their fields", s.editItems)
+	add(api, "getCurriculum", http.MethodGet, "/v1/curriculum", "Give the stored curriculum", s.getCurriculum)
+	add(api, "putCurriculum", http.MethodPut, "/v1/curriculum", "Store the defaults of next", s.putCurriculum)
+	add(api, "getClass", http.MethodGet, "/v1/class", "List the students, the neediest first", s.class)
 	add(api, "exportAnswers", http.MethodGet, "/v1/answers", "Stream every answer as a log", s.export)
 	config.Paths["/v1/answers"].Get.Responses["200"].Content = map[string]*huma.MediaType{"text/csv": {Schema: &huma.Schema{Type: huma.TypeString}}}
 	huma.Register(api, huma.Operation{

@@ -18,11 +18,14 @@ import (
 	"mastery/internal/store"
 )
 
+// DefaultPoll is the Config.Poll of the command.
+const DefaultPoll = time.Second / 2
+
 // Config says what to serve.
 type Config struct {
 	// Run is a run directory or a model file. It is watched for a new model.
 	Run string
-	// Items are given to every model, before those that were put.
+	// Items are added to the catalogue, but for those that a request has described.
 	Items []schema.Item
 	Store *store.Store
 	// Cache is the most students whose states are kept.
@@ -44,15 +47,20 @@ type Server struct {
 	metrics   *metrics
 	handler   http.Handler
 	admission *admission
+	learner   *learner
 
-	// erasures is the count for which the cache was last swept.
-	erasures int64
+	// Only the poll uses these. changes is the count for which the cache was last swept.
+	changes int64
+	feed    store.Feed
 	// away is set while the database does not answer the poll, and complained is the second of the last error logged.
 	away       atomic.Bool
 	complained atomic.Int64
 }
 
-// New loads the model and the items that were put.
+// maxStart is the longest that a server learns its items before it serves. It then goes on beside the requests.
+const maxStart = 20 * time.Second
+
+// New loads the model and the catalogue, and lets the items learn from the answers since training.
 func New(ctx context.Context, config Config) (_ *Server, err error) {
 	s := &Server{Config: config}
 	if err := s.Store.Claim(); err != nil {
@@ -65,6 +73,15 @@ func New(ctx context.Context, config Config) (_ *Server, err error) {
 	if s.models, err = loadModels(ctx, config, s.students.Purge); err != nil {
 		return nil, err
 	}
+	s.learner = newLearner(s)
+	if s.Store.Shared() { // what comes from here on is not left to the first round
+		if _, err := s.feed.Read(ctx, s.Store); err != nil {
+			return nil, err
+		}
+	}
+	starting, cancel := context.WithTimeout(ctx, maxStart)
+	defer cancel()
+	s.learner.round(starting)
 	s.handler = s.guard(s.routes())
 	return s, nil
 }
@@ -77,11 +94,15 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelError),
 	}
 	var background sync.WaitGroup
+	defer s.learner.save()
 	defer background.Wait()
-	ctx, stop := context.WithCancel(ctx)
+	// The requests in flight still need the learner once the context has ended.
+	working, stop := context.WithCancel(context.Background())
 	defer stop()
-	background.Go(func() { s.every(ctx, s.pollModel) })
-	background.Go(func() { s.every(ctx, s.pollStore) })
+	background.Go(func() { every(working, s.Poll, s.pollModel) })
+	background.Go(func() { every(working, s.Poll, s.pollStore) })
+	background.Go(func() { every(working, saveEvery, s.learner.save) })
+	background.Go(func() { s.learner.run(working) })
 
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
@@ -99,8 +120,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
-func (s *Server) every(ctx context.Context, work func()) {
-	for ticks := time.Tick(s.Poll); ; {
+func every(ctx context.Context, period time.Duration, work func()) {
+	for ticks := time.Tick(period); ; {
 		select {
 		case <-ticks:
 			work()
@@ -113,28 +134,47 @@ func (s *Server) every(ctx context.Context, work func()) {
 func (s *Server) pollModel() {
 	if s.models.reload() {
 		s.metrics.recent.reset()
+		s.learner.rouse()
 	}
 }
 
-// pollStore notes whether the database answers, and takes in what other replicas have done to it.
+// pollStore notes whether the database answers, and takes in what other processes have done to it.
 func (s *Server) pollStore() {
 	ctx, cancel := context.WithTimeout(context.Background(), store.Timeout)
 	defer cancel()
-	revisions, err := s.Store.Revisions(ctx)
-	if err == nil {
-		_, err = s.models.knowing(revisions.Catalogue)
-	}
-	if err == nil && s.Store.Shared() && revisions.Erasures != s.erasures {
-		if err = s.sweep(ctx); err == nil {
-			s.erasures = revisions.Erasures
-		}
-	}
+	err := s.follow(ctx)
 	switch wasAway := s.away.Swap(err != nil); {
 	case err != nil && !wasAway:
 		s.Log.Error("the database is away", "error", err)
 	case err == nil && wasAway:
 		s.Log.Info("the database is back")
 	}
+}
+
+// follow takes in the changes that this process has not made, and lets the items learn.
+func (s *Server) follow(ctx context.Context) error {
+	revisions, err := s.Store.Revisions(ctx)
+	if err != nil {
+		return err
+	}
+	if _, err := s.models.knowing(revisions.Catalogue); err != nil {
+		return err
+	}
+	isShaken := revisions.Changes != s.changes
+	if isShaken {
+		if err := s.sweep(ctx); err != nil {
+			return err
+		}
+	}
+	var news []store.Posted
+	if s.Store.Shared() {
+		if news, err = s.feed.Read(ctx, s.Store); err != nil {
+			return err
+		}
+	}
+	s.changes = revisions.Changes
+	s.learner.hear(news, isShaken)
+	return nil
 }
 
 // unavailable turns the error of the database, or of a wait for a turn, into the client's.

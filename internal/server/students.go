@@ -6,9 +6,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mastery/internal/features"
 	"mastery/internal/store"
 	"mastery/internal/tutor"
 )
+
+// pageRows is the most answers that are read at once to rebuild a student.
+const pageRows = 2000
 
 // student is an entry of the cache. Whoever changes a student's answers in the store then tells the entry or removes it,
 // so with a store that is not shared, a state that is not stale needs no query.
@@ -70,27 +74,29 @@ func (s *Server) takeTurn(ctx context.Context, work int) error {
 }
 
 // visit is lend for work that may be long.
-func (s *Server) visit(ctx context.Context, id string, use func(*tutor.Student) error) error {
-	return s.lend(ctx, id, func(student *tutor.Student) error {
+func (s *Server) visit(ctx context.Context, path StudentPath, use func(*tutor.Student, *edition) error) error {
+	return s.lend(ctx, path, func(student *tutor.Student, current *edition) error {
 		if err := s.takeTurn(ctx, math.MaxInt); err != nil {
 			return s.unavailable(err)
 		}
-		return use(student)
+		return use(student, current)
 	})
 }
 
 // lend gives use a student whose state has every answer and item that was acknowledged before the call, by any replica.
-func (s *Server) lend(ctx context.Context, id string, use func(*tutor.Student) error) error {
-	if err := checkID("path.id", id); err != nil {
+func (s *Server) lend(ctx context.Context, path StudentPath, use func(*tutor.Student, *edition) error) error {
+	id, err := path.student()
+	if err != nil {
 		return err
 	}
-	var serial, revision int64
+	var serial *int64
+	var revision int64
 	if s.Store.Shared() {
 		ticketOf(ctx).rest()
 		ctx, cancel := context.WithTimeout(context.Background(), store.Timeout)
 		defer cancel()
-		var err error
-		if serial, revision, err = s.Store.Latest(ctx, id); err != nil {
+		serial = new(int64)
+		if *serial, revision, err = s.Store.Latest(ctx, id); err != nil {
 			return s.unavailable(err)
 		}
 	}
@@ -98,26 +104,53 @@ func (s *Server) lend(ctx context.Context, id string, use func(*tutor.Student) e
 	if err != nil {
 		return s.unavailable(err)
 	}
+	s.learner.await(ctx, current)
+	var refusal error
+	err = s.hold(ctx, id, current, serial, func(st *student) error {
+		refusal = use(st.state, current)
+		return nil
+	})
+	if err != nil {
+		return s.unavailable(err)
+	}
+	return refusal
+}
+
+// hold gives use a student's entry, with a state for an edition. The serial is that of their newest answer, or nil if
+// no other process can have written one.
+func (s *Server) hold(ctx context.Context, id string, current *edition, serial *int64, use func(*student) error) error {
 	st := s.students.borrow(id)
 	defer s.students.giveBack(st)
 	if !st.tryEnter() {
 		ticketOf(ctx).rest()
 		if err := st.enter(ctx); err != nil {
-			return s.unavailable(err)
+			return err
 		}
 	}
 	defer st.leave()
 	defer s.students.weigh(st)
-	if st.edition != current {
-		st.forget()
-	}
-	if st.missed.Swap(false) || s.Store.Shared() && serial != st.serial {
+	st.passTo(current)
+	if st.missed.Swap(false) || serial != nil && *serial != st.serial {
 		st.stale = true
 	}
 	if err := s.refresh(ctx, st, current); err != nil {
-		return s.unavailable(err)
+		return err
 	}
-	return use(st.state)
+	return use(st)
+}
+
+// passTo keeps the state for another edition, unless that has changed an item which the student has met.
+func (st *student) passTo(current *edition) {
+	switch {
+	case st.edition == current:
+	case st.edition == nil || !current.continues(st.edition):
+		st.forget()
+	case st.state.HasMet(func(item features.ID) bool { return current.changed[item] != st.edition.changed[item] }):
+		st.forget()
+	default:
+		st.edition = current
+		st.state.PassTo(current.Tutor)
+	}
 }
 
 // refresh reads what a stale state lacks, a page at a time. Beyond a first short page, that is heavy work.
@@ -221,7 +254,7 @@ func (s *Server) tell(ctx context.Context, st *student, receipt store.Receipt) b
 	return true
 }
 
-// sweep removes the students whom another replica has erased. No request would be served from them, but they would linger.
+// sweep removes the students whose answers another process has erased or mended.
 func (s *Server) sweep(ctx context.Context) error {
 	lasts, err := s.Store.LastSerials(ctx, s.students.Keys())
 	for id, last := range lasts {

@@ -3,66 +3,36 @@ package server
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"math"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"mastery/internal/features/timeline"
 	"mastery/internal/tutor"
 )
 
-// choosing is tutor.Query on the wire. One converts to the other, so the compiler keeps their fields alike.
+// choosing is tutor.Query on the wire.
 type choosing struct {
-	Policy string    `json:"policy,omitempty" doc:"random, information, success, progress (the default), explore, gap, rotting or lookahead"`
-	Top    int       `json:"top,omitempty" minimum:"1" maximum:"1000"`
-	Items  []string  `json:"items,omitempty" maxItems:"50000" doc:"The candidates; by default, all that the model knows"`
-	Unseen bool      `json:"unseen,omitempty"`
-	Time   time.Time `json:"time,omitempty" doc:"By default, that of the last answer"`
-	Target float64   `json:"target,omitempty" minimum:"0" maximum:"1"`
-	Seed   uint64    `json:"seed,omitempty"`
-
-	Skills        []string            `json:"skills,omitempty" maxItems:"10000"`
-	Prerequisites map[string][]string `json:"prerequisites,omitempty" maxProperties:"10000"`
-	Mastered      float64             `json:"mastered,omitempty" minimum:"0" exclusiveMaximum:"1" doc:"By default 0.7"`
-	Cooldown      int                 `json:"cooldown,omitempty" minimum:"0"`
-	MaxExposure   float64             `json:"max_exposure,omitempty" minimum:"0" maximum:"1"`
-	ClassSize     int                 `json:"class_size,omitempty" minimum:"0"`
-	Exposure      map[string]int      `json:"exposure,omitempty" doc:"How many of the class have been given each item"`
+	Curriculum
+	Top      int            `json:"top,omitempty" minimum:"1" maximum:"1000"`
+	Items    []string       `json:"items,omitempty" maxItems:"50000" doc:"The candidates; by default, all that the model knows"`
+	Time     *string        `json:"time,omitempty" doc:"RFC 3339, or now, which is the default"`
+	Seed     uint64         `json:"seed,omitempty"`
+	Exposure map[string]int `json:"exposure,omitempty" doc:"How many of the class have been given each item"`
 
 	Precision  float64 `json:"precision,omitempty" minimum:"0" maximum:"1"`
 	CutScore   float64 `json:"cut_score,omitempty" minimum:"0" maximum:"1"`
 	Confidence float64 `json:"confidence,omitempty" minimum:"0.5" maximum:"1"`
-
-	Threshold float64 `json:"-"`
-	By        string  `json:"-"`
 }
 
-// UnmarshalJSON tells a mastered of 0 from one that is left out.
-func (c *choosing) UnmarshalJSON(text []byte) error {
-	type fields choosing
-	c.Mastered = tutor.DefaultMastered
-	err := json.Unmarshal(text, (*fields)(c))
-	c.Mastered = cmp.Or(c.Mastered, tutor.AnyMastery)
-	return err
-}
-
-func (c *choosing) check() error {
-	if _, err := tutor.FindPolicy(cmp.Or(c.Policy, tutor.DefaultPolicy)); err != nil {
-		return invalid("body.policy", "%v", err)
-	}
-	if c.MaxExposure != 0 && c.ClassSize == 0 {
-		return invalid("body.class_size", "max_exposure is a share of this; give the number of students")
-	}
-	return cmp.Or(checkIDs("body.items", c.Items), checkMoment("body.time", c.Time))
-}
-
-func checkMoment(location string, t time.Time) error {
-	if t.IsZero() {
-		return nil
-	}
-	return checkTime(location, &t)
+// query takes the course's curriculum for what the request leaves out.
+func (c *choosing) query(stored Curriculum, moment time.Time) (tutor.Query, error) {
+	q, err := c.over(stored)
+	q.Top, q.Items, q.Time, q.Seed, q.Exposure = c.Top, c.Items, moment, c.Seed, c.Exposure
+	q.Precision, q.CutScore, q.Confidence = c.Precision, c.CutScore, c.Confidence
+	return q, err
 }
 
 type choice struct {
@@ -87,17 +57,22 @@ type choices struct {
 }
 
 type nextRequest struct {
-	ID   string `path:"id"`
+	StudentPath
 	Body *choosing
 }
 
 func (s *Server) next(ctx context.Context, request *nextRequest) (*reply[choices], error) {
 	how, chosen := cmp.Or(request.Body, &choosing{}), &reply[choices]{}
-	if err := how.check(); err != nil {
+	moment, err := parseTime("body.time", how.Time)
+	if err := cmp.Or(err, checkIDs("body.items", how.Items)); err != nil {
 		return nil, err
 	}
-	return chosen, s.visit(ctx, request.ID, func(student *tutor.Student) error {
-		advice, err := student.Next(tutor.Query(*how))
+	return chosen, s.visit(ctx, request.StudentPath, func(student *tutor.Student, current *edition) error {
+		query, err := how.query(current.curriculum, orNow(moment, student))
+		if err != nil {
+			return err
+		}
+		advice, err := student.Next(query)
 		if err != nil {
 			return invalid("body", "%v", err)
 		}
@@ -111,21 +86,8 @@ func (s *Server) next(ctx context.Context, request *nextRequest) (*reply[choices
 
 // Moment names a student and a time. It is exported so that requests which embed it have its parameters.
 type Moment struct {
-	ID   string `path:"id"`
-	Time string `query:"time" doc:"RFC 3339, or now. By default, that of the last answer"`
-}
-
-func (m *Moment) parse() (t time.Time, err error) {
-	switch m.Time {
-	case "":
-		return t, nil
-	case "now":
-		return time.Now(), nil
-	}
-	if t, err = time.Parse(time.RFC3339, m.Time); err != nil {
-		return t, invalid("query.time", "write now, or a time such as 2025-03-19T16:43:41Z, with %%2B for a +")
-	}
-	return t, checkTime("query.time", &t)
+	StudentPath
+	When
 }
 
 type masteries struct {
@@ -138,8 +100,12 @@ func (s *Server) mastery(ctx context.Context, request *Moment) (*reply[masteries
 		return nil, err
 	}
 	measured := &reply[masteries]{}
-	return measured, s.visit(ctx, request.ID, func(student *tutor.Student) error {
+	return measured, s.visit(ctx, request.StudentPath, func(student *tutor.Student, current *edition) error {
+		moment = orNow(moment, student)
 		measured.Body.Mastery = student.Mastery(moment)
+		for skill, name := range current.newSkills {
+			measured.Body.Mastery[name] = student.MasteryOf(skill, timeline.Seconds(moment))
+		}
 		return nil
 	})
 }
@@ -171,8 +137,8 @@ func (s *Server) schedule(ctx context.Context, request *scheduleRequest) (*reply
 		return nil, invalid("query.threshold", "give a probability such as 0.7")
 	}
 	planned := &reply[schedule]{schedule{[]review{}}}
-	return planned, s.visit(ctx, request.ID, func(student *tutor.Student) error {
-		reviews, err := student.Schedule(tutor.Query{Time: moment, Threshold: request.Threshold, By: request.By})
+	return planned, s.visit(ctx, request.StudentPath, func(student *tutor.Student, _ *edition) error {
+		reviews, err := student.Schedule(tutor.Query{Time: orNow(moment, student), Threshold: request.Threshold, By: request.By})
 		if _, ok := errors.AsType[tutor.NoTimeError](err); ok {
 			return huma.Error409Conflict(err.Error())
 		} else if err != nil {

@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"crypto/sha256"
 	"database/sql"
+	"encoding/csv"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -154,20 +156,30 @@ func TestStoppingFinishesTheRequestsInFlight(t *testing.T) {
 	start(t, s.database, Config{}).expect(200, "ada,i1,1,", "GET /v1/answers", nil)
 }
 
+// withoutLast drops an export's last columns.
+func withoutLast(columns int, export string) string {
+	rows, text := must(csv.NewReader(strings.NewReader(export)).ReadAll()), &strings.Builder{}
+	for i, row := range rows {
+		rows[i] = row[:len(row)-columns]
+	}
+	must(0, csv.NewWriter(text).WriteAll(rows))
+	return text.String()
+}
+
 // The file was written by the release that brought schema version 1. It is never made again.
 func TestADatabaseOfSchema1IsServed(t *testing.T) {
 	path := newSQLite(t)
 	must(0, os.WriteFile(path, must(os.ReadFile("testdata/schema-1.db")), 0o600))
 	s := start(t, path, Config{Run: storedRuns + "mastery-2"})
 	want := string(must(os.ReadFile("testdata/schema-1.csv")))
-	if got := s.expect(200, "", "GET /v1/answers?columns=duration,grade,note,hints", nil); got != want {
+	if got := withoutLast(1, s.expect(200, "", "GET /v1/answers", nil)); got != want {
 		t.Errorf("got\n%s", got)
 	}
 	const again = `{"answers":[{"id":"1","item":"i1","correct":true,"time":"2025-03-19T16:43:41.25Z"},{"id":"3","item":"new","correct":true}]}`
 	s.expect(200, `"repeated":2`, "POST /v1/students/ada/answers", again)
 	s.expect(200, `"item":"new"`, "POST /v1/students/ada/next", `{"top":100}`)
 	items := must(s.Store.ItemsAfter(t.Context(), 0))
-	if got := fmt.Sprint(items); got != "[{{new Halves What is half of 6? [a c] [0.5 -1] map[year:3] <nil> <nil>} 1}]" {
+	if got := fmt.Sprint(items); got != "[{{new Halves What is half of 6? [a c] [0.5 -1] map[year:3] <nil> <nil>} true}]" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -177,8 +189,12 @@ func TestADatabaseThatCannotBeUsedIsRefused(t *testing.T) {
 	must(0, must(store.Open(t.Context(), future, "")).Close())
 	must(openSQLite(t, future).Exec("INSERT INTO mastery_schema (version_id, is_applied) VALUES (99, true)"))
 	must(0, os.WriteFile(text, []byte(logOf(sample[:20], nil)), 0o600))
+	second := must(store.Open(t.Context(), taken, ""))
+	if err := errors.Join(second.Claim(), second.Close()); err == nil || !strings.Contains(err.Error(), "another server") {
+		t.Errorf("a second server gets %v", err)
+	}
 	for source, want := range map[string]string{
-		taken: "another server", future: "version 99", text: "not a database", filepath.Join(text, "below"): "below",
+		future: "version 99", text: "not a database", filepath.Join(text, "below"): "below",
 		"mysql://ada:secret@/school": "postgres://", "postgres://ada:secret%@/school": "cannot be read",
 	} {
 		if _, err := store.Open(t.Context(), source, ""); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
@@ -192,10 +208,12 @@ func TestADatabaseAndARunOfTheSameReleasePredictAsTheyDid(t *testing.T) {
 	path := newSQLite(t)
 	must(0, os.WriteFile(path, must(os.ReadFile(stored+"database.db")), 0o600))
 	s := start(t, path, Config{Run: stored + "runs/mastery"})
-	if got := s.expect(200, "", "GET /v1/answers", nil); got != string(must(os.ReadFile(stored+"database.csv"))) {
+	// That release's export left out the duration, which its model did not read.
+	if got := withoutLast(2, s.expect(200, "phone,6,12,", "GET /v1/answers", nil)); got != string(must(os.ReadFile(stored+"database.csv"))) {
 		t.Errorf("the export is\n%s", got)
 	}
-	const questions = `{"questions":[{"item":"i1"},{"item":"fresh","time":"2027-02-01T00:00:00Z"},{"item":"i4","time":"2025-03-21T00:00:00Z"}]}`
+	// That release asked a question with no time at the last answer.
+	const questions = `{"questions":[{"item":"i1","time":"2027-01-02T08:47:26.173785Z"},{"item":"fresh","time":"2027-02-01T00:00:00Z"},{"item":"i4","time":"2025-03-21T00:00:00Z"}]}`
 	var got, want predictions
 	must(0, json.Unmarshal([]byte(s.expect(200, "", "POST /v1/students/ada/predictions", questions)), &got))
 	must(0, json.Unmarshal(must(os.ReadFile(stored+"database.predictions.json")), &want))

@@ -129,13 +129,23 @@ func (s *Store) Recent(ctx context.Context, student string, from int64, limit in
 	return collect(rows, err, scanAnswer)
 }
 
+// LastTime returns the latest time of a student's answers that is not over a day ahead, or zero.
+func (s *Store) LastTime(ctx context.Context, student string) (time.Time, error) {
+	const query = "SELECT max(time) FROM answers WHERE course = $1 AND student = $2 AND time <= $3"
+	var last sql.NullInt64
+	if err := s.checking.QueryRowContext(ctx, query, s.course, student, tomorrow().UnixMicro()).Scan(&last); !last.Valid {
+		return time.Time{}, err
+	}
+	return time.UnixMicro(last.Int64).UTC(), nil
+}
+
 // pageRows is the number of answers that are read at once.
 const pageRows = 2000
 
-// EachStudent visits the history of each student whose id comes after one, in the order of their ids. It reads in
+// EachStudent visits the history of each student in the order of their ids. It reads in
 // pages, and so holds no transaction open while a slow client downloads. Each history is that of one moment.
-func (s *Store) EachStudent(ctx context.Context, after string, visit func(history []Answer) error) error {
-	for {
+func (s *Store) EachStudent(ctx context.Context, visit func(history []Answer) error) error {
+	for after := ""; ; {
 		page, err := s.page(ctx, after)
 		if err != nil || len(page) == 0 {
 			return err

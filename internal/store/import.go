@@ -93,11 +93,10 @@ func (s *Store) appendFresh(ctx context.Context, fresh, history []Answer, counts
 	}
 	for i, answer := range Named(history) {
 		earlier, isKnown := known[answer.ID]
-		if answer.Time.IsZero() {
-			earlier.Stamped = true // any time will do
-		}
+		isThen := answer.Time.IsZero() || answer.Time.UnixMicro() == earlier.Time.UnixMicro()
+		isSame := isKnown && isThen && answer.Item == earlier.Item && answer.Correct == earlier.Correct
 		switch reason := removed.bars(&answer); {
-		case isKnown && answer.repeats(&earlier):
+		case isSame:
 			counts.Repeated++
 		case reason == Erased:
 			counts.Erased++

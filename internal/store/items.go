@@ -35,6 +35,9 @@ type ItemEdit struct {
 
 // EditItems makes all the edits or none, and returns Revisions.Catalogue. That rises only if an item has changed.
 func (s *Store) EditItems(ctx context.Context, edits []ItemEdit) (revision int64, err error) {
+	if len(edits) == 0 {
+		return 0, nil
+	}
 	err = s.change(ctx, func(tx *sql.Tx) error {
 		revision, err = s.editItems(ctx, tx, edits)
 		return err

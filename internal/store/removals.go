@@ -103,9 +103,8 @@ func (s *Store) take(ctx context.Context, tx *sql.Tx, course, student string) ([
 }
 
 // Erase deletes a student's answers in this course or in all, and remembers that it has. It returns how many there
-// were, by course.
-func (s *Store) Erase(ctx context.Context, student string, everywhere bool) (erased map[string]int, err error) {
-	erased = map[string]int{}
+// were in this course, and in the others.
+func (s *Store) Erase(ctx context.Context, student string, everywhere bool) (here, elsewhere int, err error) {
 	err = s.change(ctx, func(tx *sql.Tx) (err error) {
 		if err := s.engine.exclude(ctx, tx, student); err != nil {
 			return err
@@ -125,7 +124,11 @@ func (s *Store) Erase(ctx context.Context, student string, everywhere bool) (era
 			} else if len(answers) == 0 {
 				continue
 			}
-			erased[course] = len(answers)
+			if course == s.course {
+				here = len(answers)
+			} else {
+				elsewhere += len(answers)
+			}
 			for i := range answers {
 				hashes = append(hashes, s.hash(student, answers[i].ID))
 			}
@@ -137,14 +140,14 @@ func (s *Store) Erase(ctx context.Context, student string, everywhere bool) (era
 		return s.remember(ctx, tx, scope, student, hashes)
 	})
 	if err != nil {
-		return nil, err
+		return 0, 0, err
 	}
-	return erased, s.engine.scrub(ctx)
+	return here, elsewhere, s.engine.scrub(ctx)
 }
 
 func allCourses(ctx context.Context, tx *sql.Tx) ([]string, error) {
 	rows, err := tx.QueryContext(ctx, "SELECT name FROM courses ORDER BY name")
-	return collect(rows, err, func(rows *sql.Rows, name *string) error { return rows.Scan(name) })
+	return collect(rows, err, scanText)
 }
 
 // ErrNoAnswer is the error of mending an answer that is not there.

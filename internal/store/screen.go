@@ -47,7 +47,9 @@ func (r Refusal) Error() string {
 }
 
 // IsAhead reports whether the answer is dated too far in the future to be believed.
-func (a *Answer) IsAhead() bool { return a.Time.After(time.Now().Add(timeline.Day * time.Second)) }
+func (a *Answer) IsAhead() bool { return a.Time.After(tomorrow()) }
+
+func tomorrow() time.Time { return time.Now().Add(timeline.Day * time.Second) }
 
 // screen returns those of one student's answers that repeat no stored one, or a Refusal. It also returns the time of
 // the student's last removal.

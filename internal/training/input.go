@@ -67,6 +67,9 @@ func join(logs Logs) (j *Joined, err error) {
 	if logs.Init != nil {
 		j.fingerprints["init"] = logs.Init.fingerprint
 	}
+	if items := logs.Data.Hints.Items; logs.ItemTable == nil && len(items) > 0 {
+		logs.ItemTable = &schema.ItemTable{Source: logs.Data.Source, Items: items}
+	}
 	if logs.ItemTable != nil {
 		if err := j.takeItems(logs.ItemTable, logs.Data); err != nil {
 			return nil, err

@@ -65,6 +65,8 @@ type liveItems struct {
 
 	mutex sync.RWMutex
 	items map[features.ID]*liveItem
+	// told has the items that Tell has said each student teaches. It is nil where students teach by themselves.
+	told map[string][]features.ID
 }
 
 type liveItem struct {
@@ -102,23 +104,41 @@ func (l *liveItems) put(id features.ID, student string, time float64, sums Sums)
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	item := l.items[id]
-	if item == nil {
-		item = &liveItem{byStudent: map[string]evidence{}}
-		l.items[id] = item
+	item := l.item(id)
+	if old, has := item.byStudent[student]; !has || old.time >= added.time {
+		item.put(student, added)
 	}
-	if old, has := item.byStudent[student]; has {
-		if old == added || old.time < added.time {
-			return
-		}
-		place := slices.Index(item.inTime, old)
-		item.inTime = slices.Delete(item.inTime, place, place+1)
-		item.total = item.total.Minus(old.Sums)
+}
+
+// item returns what an item has learned, which may be nothing yet. The caller holds the lock.
+func (l *liveItems) item(id features.ID) *liveItem {
+	if l.items[id] == nil {
+		l.items[id] = &liveItem{byStudent: map[string]evidence{}}
 	}
+	return l.items[id]
+}
+
+// put replaces a student's evidence.
+func (item *liveItem) put(student string, added evidence) {
+	if old, has := item.byStudent[student]; has && old == added {
+		return
+	}
+	item.remove(student)
 	place := sort.Search(len(item.inTime), func(i int) bool { return item.inTime[i].time > added.time })
 	item.inTime = slices.Insert(item.inTime, place, added)
 	item.byStudent[student] = added
-	item.total = item.total.Plus(sums)
+	item.total = item.total.Plus(added.Sums)
+}
+
+func (item *liveItem) remove(student string) {
+	old, has := item.byStudent[student]
+	if !has {
+		return
+	}
+	place := slices.Index(item.inTime, old)
+	item.inTime = slices.Delete(item.inTime, place, place+1)
+	item.total = item.total.Minus(old.Sums)
+	delete(item.byStudent, student)
 }
 
 // sums returns those of the other students' answers strictly before a time. For NaN, it takes them all.
@@ -172,12 +192,16 @@ func (s *Student) teachesItems() bool { return s.tutor.live != nil && !s.tutor.l
 // teachItems gives the live items those of the answers being learned that count.
 func (s *Student) teachItems(answers []features.Answer) {
 	if s.taught == nil {
-		s.taught = map[features.ID]bool{}
+		s.taught = map[features.ID]evidence{}
 	}
 	for i, answer := range answers {
-		if !s.taught[answer.Item] && s.tutor.Model.IsAfterTraining(answer.Time) {
-			s.taught[answer.Item] = true
-			s.tutor.live.put(answer.Item, s.Name, answer.Time, SumsOf(answer.Correct, s.expected[i]))
+		if _, isTaught := s.taught[answer.Item]; isTaught || !s.tutor.Model.IsAfterTraining(answer.Time) {
+			continue
+		}
+		sums := SumsOf(answer.Correct, s.expected[i])
+		s.taught[answer.Item] = evidence{sums, answer.Time}
+		if s.tutor.live.told == nil {
+			s.tutor.live.put(answer.Item, s.Name, answer.Time, sums)
 		}
 	}
 }

@@ -27,8 +27,8 @@ type Student struct {
 	// unsuspected is set where no Record.Suspicion will be read, which spares a prediction of each answer.
 	unsuspected bool
 
-	// taught has the items to which the answers that the state holds have given live evidence.
-	taught map[features.ID]bool
+	// taught has the live evidence that the answers which the state holds have given each item.
+	taught map[features.ID]evidence
 
 	weighed weighing
 

@@ -87,6 +87,7 @@ func (in *Input) Read(reading data.Options, stderr io.Writer) (logs training.Log
 		} else { // the other files are read as --data was
 			reading.SkillSeparator, reading.Stored = first.Settled.SkillSeparator, &first.Settled
 			reading.TimeColumn = first.Settled.TimeColumn
+			reading.Discrete, reading.Continuous = first.Settled.Discrete, first.Settled.Continuous
 		}
 		reading.OutcomeOptional = questions
 		log, err := ReadLog(paths, reading, stderr)

@@ -30,6 +30,7 @@ func (b *Builder) Finish() (*schema.Log, error) {
 	o := b.Options
 	o.OutcomeOptional, o.Folds, o.MaxBytes, o.Progress, o.Stored = false, false, 0, nil, nil
 	o.Quizzes = false
+	o.OnExported = nil
 	o.SkillSeparator = cmp.Or(o.SkillSeparator, b.foundSeparator)
 	if b.keepsFileOrder {
 		o.TimeColumn = parse.None

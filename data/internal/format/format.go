@@ -16,6 +16,7 @@ import (
 	"mastery/data/internal/format/canvas"
 	"mastery/data/internal/format/datashop"
 	"mastery/data/internal/format/ednet"
+	"mastery/data/internal/format/export"
 	"mastery/data/internal/format/googleforms"
 	"mastery/data/internal/format/moodle"
 	"mastery/data/internal/format/pykt"
@@ -31,6 +32,7 @@ var formats = []build.Format{
 	anki.Collection,
 	slam.Format,
 	sequences.Format,
+	export.Format,
 	pykt.Format,
 	datashop.Format,
 	assistments.Format,

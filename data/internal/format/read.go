@@ -9,6 +9,7 @@ import (
 	"mastery/data/internal/build"
 	"mastery/data/internal/format/anki"
 	"mastery/data/internal/format/ednet"
+	"mastery/data/internal/format/export"
 	"mastery/data/internal/table"
 	"mastery/data/schema"
 )
@@ -54,6 +55,9 @@ func readFile(b *build.Builder, file *table.File) error {
 		return file.Alone()
 	}
 	in := &build.Input{File: file, Options: b.Options}
+	if stored := b.Options.Stored; stored != nil && stored.Format == build.PlainTable.Name && export.Format.Recognise(in) {
+		name = export.Format.Name
+	}
 	chosen := chooseFormat(name, in)
 	if in.Err != nil {
 		return in.Err

@@ -36,8 +36,11 @@ func Seconds(t time.Time) float64 {
 	return float64(t.UnixMicro()) / 1e6
 }
 
-// IsDate is false for a time before 1980, which counts from the start of a course and not from 1970.
-func IsDate(seconds float64) bool { return time.Unix(int64(seconds), 0).UTC().Year() >= 1980 }
+// FirstDate is the start of 1980.
+const FirstDate = 315_532_800
+
+// IsDate is false for a time before FirstDate, which counts from the start of a course and not from 1970.
+func IsDate(seconds float64) bool { return seconds >= FirstDate }
 
 // Tomorrow is the time after which an answer is dated in the future. A day allows for every zone.
 func Tomorrow() float64 { return float64(time.Now().Unix() + Day) }

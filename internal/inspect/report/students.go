@@ -133,13 +133,20 @@ func (s *student) cell() string {
 
 // followStudents replays the whole history of each student.
 func followStudents(r *Run, students []*student, moment float64) {
-	teacher := tutor.New(r.Model).WithAnswers(r.log, r.Moment, runtime.GOMAXPROCS(0))
-	roster, byCode := r.roster(), map[int32]*student{}
+	threads := runtime.GOMAXPROCS(0)
+	follow(tutor.New(r.Model).WithAnswers(r.log, r.Moment, threads), r.log, students, moment, threads)
+}
+
+// follow gives some students of a log their states and standings at a moment.
+func follow(teacher *tutor.Tutor, log *data.Log, students []*student, moment float64, threads int) {
+	var roster []int32
+	byCode := map[int32]*student{}
 	for _, s := range students {
+		roster = append(roster, s.code)
 		s.state, s.answered, byCode[s.code] = teacher.NewStudent(s.id), map[features.ID]bool{}, s
 	}
-	view, threads := historiesOf(r.log, roster, moment), runtime.GOMAXPROCS(0)
-	logEncoder, shards := r.Model.Encoder.Bind(view.Log()), view.Shards(threads)
+	view := historiesOf(log, roster, moment)
+	logEncoder, shards := teacher.Model.Encoder.Bind(view.Log()), view.Shards(threads)
 	parallel.For(threads, len(shards), func(_, i int) {
 		var places map[features.ID]int
 		for group := range logEncoder.Groups(shards[i]) {

@@ -61,16 +61,26 @@ func (c *Catalogue) modelSkills(id string) (skills []string) {
 	return skills
 }
 
-// IsRetagged reports whether a request has given skills to an item that the model was trained on.
+// isRetagged reports whether a request has given skills to an item that the model was trained on.
 // They then overrule the model's, and those of the item's answers.
-func (c *Catalogue) IsRetagged(id string) bool {
+func (c *Catalogue) isRetagged(id string) bool {
 	item := c.stored[id]
 	return item.IsPut && item.Skills != nil && c.encoder.Items.IsTrained(c.encoder.Items.ID(id))
 }
 
+// Retagged lists those items.
+func (c *Catalogue) Retagged() (items []features.NewItem) {
+	for id, item := range c.stored {
+		if c.isRetagged(id) {
+			items = append(items, features.NewItem{Name: id, Skills: item.Skills})
+		}
+	}
+	return items
+}
+
 // skillsOf returns the skills with which an answer counts.
 func (c *Catalogue) skillsOf(a *store.Answer) []string {
-	if a.Details != nil && a.Details.Skills != nil && !c.IsRetagged(a.Item) {
+	if a.Details != nil && len(a.Details.Skills) > 0 && !c.isRetagged(a.Item) {
 		return a.Details.Skills
 	}
 	return c.Item(a.Item).Skills

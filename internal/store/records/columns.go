@@ -16,13 +16,14 @@ const (
 	grade
 	note
 	after
+	joined
 )
 
 func (r role) String() string {
-	return [...]string{"discrete", "continuous", "duration", "grade", "note", "after"}[r]
+	return [...]string{"discrete", "continuous", "duration", "grade", "note", "after", "joined"}[r]
 }
 
-func (r role) isNumber() bool { return r == continuous || r == duration || r == grade }
+func (r role) isNumber() bool { return r == continuous || r == duration || r == grade || r == joined }
 
 // column is a side column or a fact.
 type column struct {
@@ -82,6 +83,7 @@ func (c *Catalogue) valuesOf(a *store.Answer) iter.Seq2[column, value] {
 		give(d.Duration != 0, c.durations(), value{number: d.Duration})
 		give(d.Grade != 0, column{grade, "grade"}, value{number: float64(d.Grade)})
 		give(d.Note != "", column{note, "note"}, value{ids: []string{d.Note}})
+		give(d.Joined, column{joined, "joined"}, value{number: 1})
 		for name, id := range d.After {
 			give(id != "", column{after, name}, value{ids: []string{id}})
 		}

@@ -36,11 +36,29 @@ func Read(ctx context.Context, from *store.Store, e *features.Encoder) (*Course,
 		return nil, err
 	}
 	b := newBuilder(catalogue)
-	if err := from.EachStudent(ctx, "", b.addHistory); err != nil {
+	if err := from.EachStudent(ctx, b.addHistory); err != nil {
 		return nil, err
 	}
 	log := b.finish()
 	return &Course{log, catalogue.tableFor(log), revisions}, nil
+}
+
+// ReadParts reads a course as logs of about so many rows, each of which has all the answers of its students.
+func ReadParts(ctx context.Context, from *store.Store, c *Catalogue, rows int, visit func(*schema.Log) error) error {
+	b := newBuilder(c)
+	err := from.EachStudent(ctx, func(history []store.Answer) error {
+		if b.log.Len() >= rows {
+			if err := visit(b.finish()); err != nil {
+				return err
+			}
+			b = newBuilder(c)
+		}
+		return b.addHistory(history)
+	})
+	if err != nil || b.log.Len() == 0 {
+		return err
+	}
+	return visit(b.finish())
 }
 
 // builder collects a log. A column begins with the first answer that has a value for it.

@@ -1,0 +1,56 @@
+package server
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"mastery/data/schema"
+	"mastery/internal/features/timeline"
+	"mastery/internal/inspect/report"
+	"mastery/internal/store/records"
+)
+
+// classRows is about the number of answers that the table of a class takes in one turn.
+const classRows = 20_000
+
+type classRequest struct {
+	When
+	Offset int `query:"offset" minimum:"0" maximum:"100000" doc:"The students to pass over"`
+	Limit  int `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+}
+
+type classPage struct {
+	Students []report.Need `json:"students" nullable:"false" doc:"The neediest first"`
+	Total    int           `json:"total" doc:"The students of the whole class"`
+	Needy    int           `json:"needy" doc:"How many of those need help"`
+}
+
+func (s *Server) class(ctx context.Context, request *classRequest) (*reply[classPage], error) {
+	moment, err := request.parse()
+	if err != nil {
+		return nil, err
+	}
+	current, err := s.latestEdition()
+	if err != nil {
+		return nil, err
+	}
+	s.learner.await(ctx, current)
+	if moment.IsZero() && !current.HasOwnClock {
+		moment = time.Now()
+	}
+	roll := report.NewRoll(current.Tutor, timeline.Seconds(moment), request.Offset+request.Limit)
+	err = records.ReadParts(ctx, s.Store, current.catalogue, classRows, func(part *schema.Log) error {
+		if err := s.takeTurn(ctx, math.MaxInt); err != nil {
+			return err
+		}
+		defer ticketOf(ctx).rest()
+		roll.Add(part)
+		return nil
+	})
+	if err != nil {
+		return nil, s.unavailable(err)
+	}
+	rows := roll.Rows()
+	return &reply[classPage]{classPage{rows[min(request.Offset, len(rows)):], roll.Students, roll.Needy}}, nil
+}
