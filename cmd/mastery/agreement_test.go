@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"errors"
@@ -55,6 +56,8 @@ func disorderlyHistory(draws *rand.Rand, items []string, start time.Time, blanks
 // frontEnds holds one student in a file, in the Go API and in a server.
 type frontEnds struct {
 	school
+	// last is the time of the last answer that can be believed.
+	last     time.Time
 	run, url string
 	student  *mastery.Student
 }
@@ -109,6 +112,9 @@ func (f frontEnds) agree(what string, api, command, server map[string]float64) {
 	}
 }
 
+// served names a moment for the server, to which no time would mean now.
+func (f frontEnds) served(moment time.Time) string { return cellOf(cmp.Or(moment, f.last)) }
+
 func cellOf(moment time.Time) string {
 	if moment.IsZero() {
 		return ""
@@ -124,10 +130,7 @@ func (f frontEnds) comparePredictionsAndMastery(items []string, moment time.Time
 	var questions []map[string]any
 	for _, item := range items {
 		header += "\nada," + item + ",,," + when
-		questions = append(questions, map[string]any{"item": item})
-		if !moment.IsZero() {
-			questions[len(questions)-1]["time"] = moment
-		}
+		questions = append(questions, map[string]any{"item": item, "time": f.served(moment)})
 	}
 	f.file("questions.csv", header+"\n")
 	asked := []string{"--data", filepath.Join(f.directory, "questions.csv")}
@@ -149,7 +152,7 @@ func (f frontEnds) comparePredictionsAndMastery(items []string, moment time.Time
 			command[row[3]] = f.number(row[4])
 		}
 	}
-	f.call("/mastery?time="+cellOf(moment), nil, &reply)
+	f.call("/mastery?time="+f.served(moment), nil, &reply)
 	f.agree("mastery at "+cellOf(moment), api, command, reply.Mastery)
 }
 
@@ -162,7 +165,7 @@ func (f frontEnds) compareChoices(policy string, moment time.Time) {
 		command[fmt.Sprint(place, row[1], row[3])] = f.number(row[2])
 	}
 	var reply struct{ Choices []mastery.Choice }
-	f.call("/next", map[string]any{"policy": policy, "top": 3, "time": moment}, &reply)
+	f.call("/next", map[string]any{"policy": policy, "top": 3, "time": f.served(moment)}, &reply)
 	for place, choice := range reply.Choices {
 		served[fmt.Sprint(place, choice.Item, choice.Reason)] = choice.P
 	}
@@ -178,7 +181,7 @@ func (f frontEnds) compareSchedules(moment time.Time) {
 		command[row[1]+row[3]+row[5]] = f.number(row[2])
 	}
 	var reply struct{ Reviews []mastery.Review }
-	f.call("/schedule?time="+cellOf(moment), nil, &reply)
+	f.call("/schedule?time="+f.served(moment), nil, &reply)
 	for _, review := range reply.Reviews {
 		served[review.Skill+cellOf(review.Due)+review.Item] = review.Recall
 	}
@@ -206,11 +209,22 @@ func TestTheCommandsTheAPIAndTheServerAgree(t *testing.T) {
 			if blanks && run(imported, io.Discard, t.Output()) != 0 {
 				t.Fatal("the import failed")
 			}
+			isAhead := func(a arrival) bool { return a.Time.After(time.Now()) }
+			into := checked(store.Open(t.Context(), database, ""))
+			for i, a := range history {
+				if !isAhead(a) && a.Time.After(f.last) {
+					f.last = a.Time
+				} else if isAhead(a) && !blanks { // the server would refuse it, but may have it already
+					ahead := store.Answer{Student: "ada", ID: fmt.Sprint(i), Item: a.Item, Correct: a.Correct, Time: a.Time}
+					checked(into.Import(t.Context(), [][]store.Answer{{ahead}}, nil))
+				}
+			}
+			checked(0, into.Close())
 			f.url = startServer(t, f.run, database)
 			for _, a := range history { // with calls in between, so that the states must be mended
 				f.student.Observe(mastery.Answer{Question: mastery.Question{Item: a.Item, Time: a.Time}, Correct: a.Correct})
 				f.student.Mastery(time.Time{})
-				if !blanks {
+				if !blanks && !isAhead(a) {
 					f.call("/answers", map[string]any{"answers": []arrival{a}}, new(any))
 					f.call("/mastery", nil, new(any))
 				}

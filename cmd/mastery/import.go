@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -71,6 +72,9 @@ func (f *serveFlags) readImport(cmd *cobra.Command, run string) (*server.Import,
 		return nil, err
 	case imported.Log.Time == nil:
 		warn(cmd, "%s has no times, so its answers keep their order and are dated now", imported.Log.Source)
+	case slices.Max(imported.Log.Time) > timeline.Tomorrow():
+		warn(cmd, "%s has answers that are dated over a day ahead; they are stored, and count from their dates on",
+			imported.Log.Source)
 	}
 	return imported, nil
 }

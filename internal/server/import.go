@@ -162,10 +162,7 @@ func (in *Import) answersOf(rows []int32) (answers []store.Answer, err error) {
 		}
 		student, idErr := studentID("user", log.User.At(int(row)))
 		stored, err := a.toStore(student)
-		if err = cmp.Or(idErr, err); err == nil && stored.IsAhead() {
-			err = fmt.Errorf("it is dated %s, which is over a day ahead", stored.Time.Format(time.DateOnly))
-		}
-		if err != nil {
+		if err := cmp.Or(idErr, err); err != nil {
 			return nil, fmt.Errorf("%s, answer %d: %w; mend the row", log.Source, row+1, err)
 		}
 		answers = append(answers, stored)

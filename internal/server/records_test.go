@@ -112,7 +112,7 @@ func TestAnImportIsWholeOrNothingAndReachesARunningServer(t *testing.T) {
 		if slices.Equal(b.ask(question), before) {
 			t.Error("the cached student has not changed")
 		}
-		for _, last := range []string{"zoe,i2,1,2023-01-01", "zoe,i2,1,2099-01-01"} {
+		for _, last := range []string{"zoe,i2,1,2023-01-01", "zoe," + strings.Repeat("x", 300) + ",1,2024-01-01"} {
 			if _, err := a.importText(header+"bo,i1,0,2023-01-01\n"+last, time.Time{}); err == nil || len(a.listed("bo")) != 0 {
 				t.Errorf("%s gives %v, and %d answers are stored", last, err, len(a.listed("bo")))
 			}

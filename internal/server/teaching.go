@@ -63,6 +63,9 @@ type nextRequest struct {
 
 func (s *Server) next(ctx context.Context, request *nextRequest) (*reply[choices], error) {
 	how, chosen := cmp.Or(request.Body, &choosing{}), &reply[choices]{}
+	if given(how.Time) == (time.Time{}).Format(time.RFC3339) { // as a Go client leaves it out
+		how.Time = nil
+	}
 	moment, err := parseTime("body.time", how.Time)
 	if err := cmp.Or(err, checkIDs("body.items", how.Items)); err != nil {
 		return nil, err
