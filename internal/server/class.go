@@ -15,6 +15,7 @@ import (
 const classRows = 20_000
 
 type classRequest struct {
+	Patient
 	When
 	Offset int `query:"offset" minimum:"0" maximum:"100000" doc:"The students to pass over"`
 	Limit  int `query:"limit" minimum:"1" maximum:"1000" default:"100"`

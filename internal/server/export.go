@@ -11,7 +11,18 @@ import (
 	"mastery/internal/store/records"
 )
 
+// Patient is embedded in a request that reads the whole course before it replies, and gives it the time for that.
+type Patient struct{}
+
+// Resolve implements huma.Resolver.
+func (Patient) Resolve(call huma.Context) []error {
+	_, w := humago.Unwrap(call)
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(time.Hour))
+	return nil
+}
+
 type exportRequest struct {
+	Patient
 	Columns []string `query:"columns" maxItems:"100" doc:"Columns to write even if no answer has them"`
 	RawIDs  bool     `query:"raw_ids" doc:"Write ids such as =1+1 as they are, with no ' to make them text"`
 }

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"mastery/internal/base/usertext"
@@ -19,9 +21,12 @@ var errChanged = errors.New("answers were mended, erased or imported all the whi
 // Imported counts what became of the answers of an import.
 type Imported struct{ Stored, Repeated, Erased, Mended int }
 
-// Import stores the new answers of some histories, each of one student, and edits items. It does all of that or none.
-// It skips the answers that have been erased or mended. Those with the zero time are dated now.
+// Import stores the new answers of some histories, each of another student and none empty, and edits items.
+// It does all of that or none. It skips the answers that have been erased or mended.
+// Those with the zero time are dated now.
 func (s *Store) Import(ctx context.Context, histories [][]Answer, edits []ItemEdit) (counts Imported, err error) {
+	// In the order of the key, the rows are written fastest.
+	slices.SortFunc(histories, func(a, b []Answer) int { return strings.Compare(a[0].Student, b[0].Student) })
 	for range importAttempts {
 		counts, err = s.tryImport(ctx, histories, edits)
 		if !errors.Is(err, errChanged) && !s.engine.isTaken(err) {
@@ -52,8 +57,12 @@ func (s *Store) tryImport(ctx context.Context, histories [][]Answer, edits []Ite
 		hasOwnClock = hasOwnClock || !timeline.IsDate(timeline.Seconds(fresh[i].Time))
 	}
 	counts.Stored = len(fresh)
+	load, err := s.engine.stage(ctx, fresh)
+	if err != nil {
+		return counts, err
+	}
 	return counts, s.change(ctx, func(tx *sql.Tx) error {
-		if err := s.engine.load(ctx, tx, fresh); err != nil {
+		if err := load(tx); err != nil {
 			return err
 		}
 		if _, err := s.editItems(ctx, tx, edits); err != nil || len(fresh) == 0 {
@@ -74,9 +83,6 @@ func (s *Store) tryImport(ctx context.Context, histories [][]Answer, edits []Ite
 
 // appendFresh appends the answers of a history that are to be stored, as engine.load takes them, and counts the others.
 func (s *Store) appendFresh(ctx context.Context, fresh, history []Answer, counts *Imported) ([]Answer, error) {
-	if len(history) == 0 {
-		return fresh, nil
-	}
 	student := history[0].Student
 	stored, err := s.History(ctx, student, 0, All)
 	if err != nil {

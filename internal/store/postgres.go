@@ -126,6 +126,11 @@ func (e postgresEngine) load(ctx context.Context, tx *sql.Tx, answers []Answer) 
 	return nil
 }
 
+// stage has nothing to do, since new rows lock no others.
+func (e postgresEngine) stage(ctx context.Context, answers []Answer) (func(*sql.Tx) error, error) {
+	return func(tx *sql.Tx) error { return e.load(ctx, tx, answers) }, nil
+}
+
 func (postgresEngine) isTaken(err error) bool {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && failure.ConstraintName == "answers_student_id_key"

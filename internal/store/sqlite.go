@@ -112,12 +112,42 @@ func (s *Store) connectSQLite(ctx context.Context, path string) (err error) {
 	return err
 }
 
-// load numbers each student's answers after the Serial that the first of them has.
 func (e *sqliteEngine) load(_ context.Context, tx *sql.Tx, answers []Answer) error {
 	insert, err := tx.Prepare(insertNumbered)
 	if err != nil {
 		return err
 	}
+	return e.insertAll(insert, answers)
+}
+
+// stage fills a temporary table, from which SQLite then copies far faster than it takes rows from Go. The table belongs
+// to the one connection that the appender leaves.
+func (e *sqliteEngine) stage(ctx context.Context, answers []Answer) (func(*sql.Tx) error, error) {
+	const columns = insertedColumns + ", serial"
+	// A transaction that is declared read-only does not lock the file, and may still write to temporary tables.
+	tx, err := e.writing.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if _, err := tx.Exec("DROP TABLE IF EXISTS temp.staged; CREATE TABLE temp.staged (" + columns + ")"); err != nil {
+		return nil, err
+	}
+	insert, err := tx.Prepare("INSERT INTO temp.staged VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")
+	if err != nil {
+		return nil, err
+	}
+	if err := e.insertAll(insert, answers); err != nil {
+		return nil, err
+	}
+	return func(tx *sql.Tx) error {
+		_, err := tx.Exec("INSERT INTO answers (" + columns + ") SELECT * FROM temp.staged")
+		return err
+	}, tx.Commit()
+}
+
+// insertAll numbers each student's answers after the Serial that the first of them has.
+func (e *sqliteEngine) insertAll(insert *sql.Stmt, answers []Answer) error {
 	now := time.Now().UnixMicro()
 	var serial int64
 	for i := range answers {

@@ -27,6 +27,8 @@ type engine interface {
 	// load stores answers that are known to be new, in their order. Each student's are together, and the first has
 	// the Serial of the student's newest answer so far.
 	load(ctx context.Context, tx *sql.Tx, answers []Answer) error
+	// stage is load in two steps, of which the first holds up no other writer.
+	stage(ctx context.Context, answers []Answer) (load func(*sql.Tx) error, err error)
 	// isTaken reports whether insert failed on an id that was already there.
 	isTaken(err error) bool
 	// exclude keeps others from writing a student's answers until the transaction ends.

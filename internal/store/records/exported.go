@@ -47,7 +47,9 @@ func (x *Exported) Take(header []string, cells [][]byte) (isTaken bool, err erro
 	}
 	a := store.Answer{Student: cell("user"), ID: cell("answer_id"), Item: cell("item"), Details: &store.Details{}}
 	var correctErr, timeErr error
-	a.Correct, correctErr = strconv.ParseBool(cell("correct"))
+	if a.Correct, correctErr = strconv.ParseBool(strings.TrimSuffix(cell("correct"), ".0")); correctErr != nil {
+		correctErr = errors.New(usertext.Quote(cell("correct")) + " is neither 1 nor 0")
+	}
 	a.Time, timeErr = time.Parse(time.RFC3339Nano, strings.Replace(cell("timestamp"), " ", "T", 1))
 	err = cmp.Or(correctErr, timeErr, x.readOwn(&a, cell("skills"), cells[own]))
 	for c, place := range x.places {

@@ -116,6 +116,7 @@ func (r *reader) free(role string) (names []string) {
 func (r *reader) add(cells [][]byte) error {
 	if take := r.Options.OnExported; take != nil {
 		if isTaken, err := take(r.Names, cells); isTaken || err != nil {
+			r.Log.Changes = nil // so that a log with no rows left is like one of a header alone
 			return err
 		}
 	}
