@@ -229,3 +229,10 @@ func TestThePageFromALogToARunningServer(t *testing.T) {
 	d.check(server.Process.Signal(syscall.SIGTERM))
 	d.check(server.Wait())
 }
+
+func TestServeRefusesAMemoryThatCannotHoldIt(t *testing.T) {
+	s := school{t, t.TempDir()}
+	const serve = "serve ../../internal/training/testdata/mastery-2 --listen 127.0.0.1:0 --db @school.db --memory "
+	s.fails(serve+"100MB", 2, "give at least")
+	s.fails(serve+"500", 2, "no size")
+}

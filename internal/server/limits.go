@@ -70,17 +70,16 @@ func checkObjects(text []byte) error {
 	if bytes.Count(text, []byte("{")) <= maxObjects {
 		return nil
 	}
-	tokens := jsontext.NewDecoder(bytes.NewReader(text))
-	for objects := 0; objects <= maxObjects; {
-		token, err := tokens.ReadToken()
-		if err != nil {
-			return nil
-		}
+	tokens, objects := jsontext.NewDecoder(bytes.NewReader(text)), 0
+	for token, err := tokens.ReadToken(); err == nil; token, err = tokens.ReadToken() {
 		if token.Kind() == '{' {
 			objects++
 		}
 	}
-	return fmt.Errorf("the body has over %d objects; send fewer in each request", maxObjects)
+	if objects > maxObjects {
+		return fmt.Errorf("the body has over %d objects; send fewer in each request", maxObjects)
+	}
+	return nil
 }
 
 // idFault says why an id would not come back the same from a log, or returns "".

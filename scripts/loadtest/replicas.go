@@ -28,7 +28,9 @@ func (r *rig) testReplicas() error {
 	}
 	defer lone.kill()
 
-	now, differed, distinct := time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC), 0, map[string]bool{}
+	// Every answer must be dated after the erasures, and less than a day ahead.
+	const step = 5 * time.Second
+	now, differed, distinct := time.Now().Add(2*time.Hour).Truncate(time.Minute), 0, map[string]bool{}
 	for round := range rounds {
 		if round%100 == 50 {
 			_, first := replicas[round/100%2].call("DELETE", "/v1/students/ada", "")
@@ -36,13 +38,13 @@ func (r *rig) testReplicas() error {
 				return cmp.Or(first, second)
 			}
 		}
-		now = now.Add(time.Duration(1+round%7*round%50) * time.Minute)
-		questions := questionsAt(now.Add(time.Minute), r.items[:min(len(r.items), 5)]...)
+		now = now.Add(time.Duration(1+round%7*round%50) * step)
+		questions := questionsAt(now.Add(step), r.items[:min(len(r.items), 5)]...)
 		if err := together(1+round%clients, uint64(round), func(client int, random *rand.Rand) error {
 			// No two times are equal, since ties would go by arrival.
 			a := r.newAnswer(random, now.Add(time.Duration(round*clients+client)*time.Millisecond))
 			if random.IntN(10) == 0 {
-				a.Time = a.Time.Add(-time.Duration(random.IntN(600)) * time.Minute)
+				a.Time = a.Time.Add(-time.Duration(random.IntN(600)) * step)
 			}
 			_, first := replicas[random.IntN(2)].post("ada", a)
 			_, second := replicas[random.IntN(2)].predict("ada", questions)
