@@ -34,7 +34,7 @@ func (r *rig) testStudents(kind string, students int) error {
 			err = r.fill(database, p.students, 3)
 		}
 		if err == nil {
-			p.process, err = r.serve(database, "")
+			p.process, err = r.serve(database)
 		}
 		if err != nil {
 			return err
