@@ -33,6 +33,8 @@ type itemRow struct {
 	cells map[string]any
 }
 
+var itemFields = []string{"id", "item", "skills", "name", "text", "embedding", "position", "active"}
+
 // UnmarshalJSON also keeps the keys that have no field.
 func (r *itemRow) UnmarshalJSON(text []byte) error {
 	type fields itemRow
@@ -78,7 +80,7 @@ func (r *itemRow) toItem(id string) (schema.Item, error) {
 		}
 	}
 	for name, cell := range r.cells {
-		if slices.Contains([]string{"id", "item", "skills", "name", "text", "embedding", "position", "active"}, strings.ToLower(name)) {
+		if slices.Contains(itemFields, strings.ToLower(name)) {
 			continue
 		}
 		switch key := usertext.Key(name); value := cell.(type) {
@@ -209,7 +211,8 @@ func (s *Server) storeItems(location string, items []schema.Item, edits []store.
 // doubt says what the model cannot use of an item yet, or what may be a mistake, or returns "".
 func (e *edition) doubt(item schema.Item) string {
 	encoder := e.trained.Encoder
-	isTrained, hasUnusedSkills := encoder.Items.IsTrained(encoder.Items.ID(item.ID)), item.Skills != nil && encoder.SkillSource == features.FromItems
+	isTrained := encoder.Items.IsTrained(encoder.Items.ID(item.ID))
+	hasUnusedSkills := item.Skills != nil && encoder.SkillSource == features.FromItems
 	switch {
 	case isTrained && (item.Text != "" || item.Embedding != nil || hasUnusedSkills):
 		return "the model was trained on " + usertext.Quote(item.ID) + ", and takes its description at the next training"

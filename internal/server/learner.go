@@ -260,7 +260,8 @@ func (l *learner) restore(ctx context.Context, students []string, latest map[str
 	all, err := l.server.Store.EvidenceOf(ctx, l.modelKey(), unread)
 	for _, stored := range all {
 		evidence := make([]tutor.Evidence, len(stored.Sums)/binary.Size(tutor.Evidence{}))
-		if _, err := binary.Decode(stored.Sums, binary.LittleEndian, evidence); err == nil && stored.Serial == latest[stored.Student] {
+		_, fault := binary.Decode(stored.Sums, binary.LittleEndian, evidence)
+		if fault == nil && stored.Serial == latest[stored.Student] {
 			l.edition.Tell(stored.Student, evidence)
 			l.serials[stored.Student] = stored.Serial
 		}

@@ -367,6 +367,29 @@ func TestItemsLearnLiveFromTheAnswersAsTheyAreNow(t *testing.T) {
 	})
 }
 
+func TestLiveItemsStartAgainForANewModel(t *testing.T) {
+	live := t.TempDir()
+	deploy := func(m *model.Model) {
+		must(0, model.Save(filepath.Join(live, model.FileName), m.Description, m.Encoder, m.Weights))
+	}
+	m := must(model.Load(run))
+	deploy(m)
+	s, dawn := start(t, newSQLite(t), Config{Run: live}), time.Now().Add(-time.Hour).Truncate(time.Second)
+	var answers []row
+	for i := range 10 {
+		answers = append(answers, row{Student: fmt.Sprint("p", i), Item: "i1", Time: dawn.Add(time.Duration(i) * time.Minute)})
+		s.post(answers[i])
+	}
+	questions := []row{{Student: "ada", Item: "i1", Time: dawn.Add(time.Hour)}}
+	before := s.ask(questions...)
+	m.TrainedUntil = new(timeline.Seconds(answers[6].Time))
+	deploy(m)
+	s.pollModel()
+	if got, want := s.ask(questions...), predictedLive(t, answers[7:], questions); !slices.Equal(got, want) || got[0] <= before[0] {
+		t.Errorf("got %v after %v, want %v", got, before, want)
+	}
+}
+
 func TestAPostgresDatabaseOfSchema1OpensWhole(t *testing.T) {
 	database := newPostgres(t)
 	old := must(sql.Open("pgx", database))

@@ -49,7 +49,9 @@ type Server struct {
 	admission *admission
 	learner   *learner
 
-	// Only the poll uses these. changes is the count for which the cache was last swept.
+	// Only the poll uses these. changes is the count for which the cache was last swept, and passed the edition
+	// to which it was last passed.
+	passed  *edition
 	changes int64
 	feed    store.Feed
 	// away is set while the database does not answer the poll, and complained is the second of the last error logged.
@@ -157,8 +159,13 @@ func (s *Server) follow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := s.models.knowing(revisions.Catalogue); err != nil {
+	current, err := s.models.knowing(revisions.Catalogue)
+	if err != nil {
 		return err
+	}
+	if current != s.passed {
+		s.passAll(current)
+		s.passed = current
 	}
 	isShaken := revisions.Changes != s.changes
 	if isShaken {

@@ -156,6 +156,17 @@ func (st *student) passTo(current *edition) {
 	}
 }
 
+// passAll passes on the states that are not in use, so that they keep no earlier edition in memory.
+func (s *Server) passAll(current *edition) {
+	for _, id := range s.students.Keys() {
+		if st, cached := s.students.Peek(id); cached && st.tryEnter() {
+			st.passTo(current)
+			s.students.weigh(st)
+			st.leave()
+		}
+	}
+}
+
 // refresh reads what a stale state lacks, a page at a time. Beyond a first short page, that is heavy work.
 // What it has read is kept if it fails.
 func (s *Server) refresh(ctx context.Context, st *student, current *edition) error {

@@ -141,7 +141,8 @@ func (s *Server) schedule(ctx context.Context, request *scheduleRequest) (*reply
 	}
 	planned := &reply[schedule]{schedule{[]review{}}}
 	return planned, s.visit(ctx, request.StudentPath, func(student *tutor.Student, _ *edition) error {
-		reviews, err := student.Schedule(tutor.Query{Time: orNow(moment, student), Threshold: request.Threshold, By: request.By})
+		query := tutor.Query{Time: orNow(moment, student), Threshold: request.Threshold, By: request.By}
+		reviews, err := student.Schedule(query)
 		if _, ok := errors.AsType[tutor.NoTimeError](err); ok {
 			return huma.Error409Conflict(err.Error())
 		} else if err != nil {

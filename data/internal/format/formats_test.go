@@ -172,6 +172,14 @@ var generalCases = []formatCase{
 
 	{name: "one student", format: "ednet", content: edNetStudentLog, beside: filetest.Files{"questions.csv": edNetQuestions},
 		want: []string{"1 q1 1 [1|2] @1500000000.5", "1 q2 0 [2] @1500000060", "1 q3 1 [] @1500000060 +"}},
+	{name: "answers given at once", format: "export",
+		content: "user,item,correct,timestamp,answer_id,joined,mastery?joined=joined\n" +
+			"a,1,1,5,x,1,\na,2,0,6,y,1,\nb,2,0,7,,1,\n",
+		want: []string{"a 1 1 @5", "a 2 0 @5 +", "b 2 0 @7"}},
+	{name: "a stored model's columns and pass mark", format: "export",
+		content: "user,item,correct,timestamp,answer_id\na,1,1,5,x\n",
+		options: Options{ItemColumn: "qid", PassMark: 60, Stored: &Options{ItemColumn: "qid", PassMark: 60}},
+		want:    []string{"a 1 1 @5"}},
 	{name: "bundles and lectures", format: "riiid", beside: filetest.Files{"questions.csv": riiidQuestions},
 		content: riiidHeader + "0,0,1,5,0,0,3,1\n1,1500,1,6,0,1,2,1\n2,1500,1,7,0,1,0,0\n3,9000,1,5,1,2,-1,-1\n" +
 			"4,0,2,6,0,1,0,0\n",

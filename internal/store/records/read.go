@@ -73,8 +73,9 @@ type builder struct {
 
 func newBuilder(catalogue *Catalogue) *builder {
 	b := &builder{
-		catalogue: catalogue, log: &schema.Log{Source: "the database", Format: "export", Skills: &schema.SetColumn{Name: "skills"}},
-		sets: map[column]*schema.SetColumn{}, numbers: map[column]*schema.NumberColumn{},
+		catalogue: catalogue,
+		log:       &schema.Log{Source: "the database", Format: "export", Skills: &schema.SetColumn{Name: "skills"}},
+		sets:      map[column]*schema.SetColumn{}, numbers: map[column]*schema.NumberColumn{},
 	}
 	for _, name := range catalogue.encoder.Discrete {
 		b.set(column{discrete, name.Column}, 0)

@@ -44,11 +44,25 @@ func setUp(t *build.Table) (err error) {
 		}
 		r.forgetCarried()
 		r.takeRoles()
+	} else if r.lacksCarried() {
+		r.forgetCarried()
 	}
 	if t.Options.OnExported != nil || r.joined != header.Absent || r.roles.Has("items") {
 		t.Rewrite, t.Settle = r.add, keepSkillsToRows
 	}
 	return nil
+}
+
+// lacksCarried reports whether a stored model names a column that the file lacks, and so is of another kind of log.
+func (r *reader) lacksCarried() bool {
+	o := r.Options.Stored
+	if o == nil {
+		return false
+	}
+	named := []string{o.UserColumn, o.ItemColumn, o.SkillColumn, o.CorrectColumn, o.TimeColumn}
+	return slices.ContainsFunc(named, func(name string) bool {
+		return name != "" && name != parse.None && !r.Has(usertext.Key(name))
+	})
 }
 
 // forgetCarried drops what a stored model says of the columns and the marks of its own log.
