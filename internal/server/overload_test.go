@@ -127,12 +127,17 @@ func TestAStudentIsRebuiltOnceHoweverManyAsk(t *testing.T) {
 		question := answers[len(answers)-1]
 		question.Time = question.Time.Add(time.Hour)
 		want := predicted(t, run, answers, []row{question})
+		body := map[string]any{"questions": []any{map[string]any{"item": question.Item, "time": question.Time}}}
 		free := occupy(t, b.admission.heavy)
 		var asking sync.WaitGroup
 		for range askers {
 			asking.Go(func() {
-				if got := b.ask(question); !slices.Equal(got, want) {
-					t.Errorf("got %v, want %v", got, want)
+				status, reply := 429, ""
+				for status == 429 { // on a slow machine, the rebuilding outlasts a wait
+					status, reply = b.call("POST /v1/students/cold/predictions", body)
+				}
+				if got := decode[struct{ P []float32 }](reply).P; !slices.Equal(got, want) {
+					t.Errorf("got %d %s, want %v", status, reply, want)
 				}
 			})
 		}
