@@ -113,9 +113,9 @@ func TestAnImportKeepsSuspendedCardsRetired(t *testing.T) {
 	log := checked(data.Read(filepath.Join(s.directory, "log.csv"), data.Options{}))
 	for _, suspended := range []string{"a", "b"} {
 		database := filepath.Join(s.directory, "answers.db")
-		into := checked(store.Open(t.Context(), database))
+		into := checked(store.Open(t.Context(), database, ""))
 		log.Hints.Inactive = map[string]bool{suspended: true}
-		checked(0, server.ImportRetired(t.Context(), into, log))
+		checked((&server.Import{Log: log}).Into(t.Context(), into))
 		checked(0, into.Close())
 		t.Run(suspended, func(t *testing.T) {
 			f := frontEnds{school: school{t, s.directory}, url: startServer(t, filepath.Join(s.directory, "run"), database)}

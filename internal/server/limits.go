@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -10,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"mastery/internal/base/usertext"
 )
@@ -19,7 +21,8 @@ const (
 	maxBodyBytes   = 1 << 20
 	maxHeaderBytes = 16 << 10
 	maxIDBytes     = 256
-	maxInFlight    = 1024
+	// maxObjects is more than any route takes. A body of nothing but {} would grow two hundredfold when it is decoded.
+	maxObjects = 60_000
 	// maxNumber keeps a side column far from what a float32 can hold, even squared.
 	maxNumber = 1e15
 	// maxErrors is the most that one reply lists.
@@ -30,10 +33,53 @@ const (
 	idleTimeout  = 2 * time.Minute
 )
 
+// These bound the load.
+const (
+	// DefaultMemory is Config.Memory where that is 0.
+	DefaultMemory = 1_000_000_000
+	// The cache and the large bodies have these shares of the memory. The rest is for the program, the model, the
+	// connections and the garbage.
+	cacheShare, bodyShare = 0.3, 0.15
+
+	// maxInFlight holds for small writes, and again for all other requests.
+	maxInFlight = 1024
+	// A body of up to smallBodyBytes waits for no room. Once decoded, a larger one takes up to bodyGrowth times its size.
+	smallBodyBytes = 4 << 10
+	bodyGrowth     = 16
+	bulkBodyBytes  = 16 << 10
+	// discardedPerSecond is the number of bytes of refused bodies.
+	discardedPerSecond = 256 << 20
+
+	// quickWork is the most answers and questions that a request takes through the model outside the heavy lane.
+	quickWork  = 256
+	editTurns  = 2
+	maxExports = 4
+	// maxWait is the longest wait for room, for a turn, or for a student whom another request has.
+	maxWait = 3 * time.Second
+	tooBusy = "the server has too much to do; send the request again"
+)
+
 // invalid is the error of one field, in the form of those that the schemas find.
 func invalid(location, format string, args ...any) error {
 	message := fmt.Sprintf(format, args...)
 	return huma.Error422UnprocessableEntity(location+": "+message, &huma.ErrorDetail{Location: location, Message: message})
+}
+
+// checkObjects leaves a text that is not JSON for the decoder to refuse.
+func checkObjects(text []byte) error {
+	if bytes.Count(text, []byte("{")) <= maxObjects {
+		return nil
+	}
+	tokens, objects := jsontext.NewDecoder(bytes.NewReader(text)), 0
+	for token, err := tokens.ReadToken(); err == nil; token, err = tokens.ReadToken() {
+		if token.Kind() == '{' {
+			objects++
+		}
+	}
+	if objects > maxObjects {
+		return fmt.Errorf("the body has over %d objects; send fewer in each request", maxObjects)
+	}
+	return nil
 }
 
 // idFault says why an id would not come back the same from a log, or returns "".
@@ -87,9 +133,14 @@ func checkNumber(location string, number float64) error {
 // within puts the place of a list's element before the location of its error. Checks name a field from the element on,
 // so that they build no text for a request that is right.
 func within(list string, place int, err error) error {
+	return below(fmt.Sprintf("%s[%d]", list, place), err)
+}
+
+// below puts the location of an object before that of its error.
+func below(object string, err error) error {
 	problem, _ := errors.AsType[*huma.ErrorModel](err)
 	detail := problem.Errors[0]
-	return invalid(fmt.Sprintf("%s[%d].%s", list, place, detail.Location), "%s", detail.Message)
+	return invalid(object+"."+detail.Location, "%s", detail.Message)
 }
 
 // shortenErrors keeps an error from repeating the request, which each of thousands could do in full.

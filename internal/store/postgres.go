@@ -18,8 +18,9 @@ import (
 const (
 	// postgresWriters is few, so that groups form. One prepares its group while another waits for the disk.
 	postgresWriters = 2
-	// postgresReaders also serve the rare writes that are no answers.
-	postgresReaders = 8
+	// postgresCheckers join the writers' pool, for what a write reads and for the writes that are no answers.
+	postgresCheckers = 2
+	postgresReaders  = 6
 )
 
 // session makes a commit mean what the server promises, whatever the database's defaults. Every query is a look-up in
@@ -41,13 +42,13 @@ func (s *Store) openPostgres(ctx context.Context, source string) error {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = Timeout
 	}
-	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+	prepare := stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, session)
 		return err
-	}))
-	db.SetMaxOpenConns(postgresWriters + postgresReaders)
-	db.SetMaxIdleConns(postgresWriters + postgresReaders)
-	s.engine, s.reading, s.writing, s.closers = postgresEngine{s}, db, db, append(s.closers, db.Close)
+	})
+	s.reading = s.pool(stdlib.OpenDB(*config, prepare), postgresReaders)
+	s.writing = s.pool(stdlib.OpenDB(*config, prepare), postgresWriters+postgresCheckers)
+	s.engine, s.checking = postgresEngine{s}, s.writing
 	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
 	if err != nil {
 		return err
@@ -57,6 +58,8 @@ func (s *Store) openPostgres(ctx context.Context, source string) error {
 	}
 	return nil
 }
+
+const lockStudent = "SELECT pg_advisory_xact_lock($1)"
 
 func lockKey(student string) int64 {
 	hash := fnv.New64a()
@@ -73,12 +76,17 @@ func (e postgresEngine) insert(ctx context.Context, group []*write) error {
 	}
 	slices.Sort(keys)
 	var batch pgx.Batch
-	batch.Queue("SELECT count(pg_advisory_xact_lock(key)) FROM unnest($1::bigint[]) AS key", keys)
+	if len(keys) == 1 {
+		batch.Queue(lockStudent, keys[0])
+	} else {
+		batch.Queue("SELECT count(pg_advisory_xact_lock(key)) FROM unnest($1::bigint[]) AS key", keys)
+	}
 	for _, w := range group {
 		// A statement does not see its own row, so lastSerial is that of the answer before.
-		query := "INSERT INTO answers (" + insertedColumns + ") VALUES ($1, $2, $3, $4, $5, $6, $7)" + w.onConflict() + " RETURNING serial, " + lastSerial
+		query := "INSERT INTO answers (" + insertedColumns + ") SELECT $1, $2, $3, $4, $5, $6, $7, $8 WHERE NOT " +
+			removedSince("$9", "$10") + w.onConflict() + " RETURNING serial, " + lastSerial
 		for i := range w.Stored {
-			batch.Queue(query, w.Stored[i].columns()...).QueryRow(func(row pgx.Row) error {
+			batch.Queue(query, append(w.Stored[i].columns(e.course), w.student, w.screened)...).QueryRow(func(row pgx.Row) error {
 				var previous int64
 				err := row.Scan(&w.Stored[i].Serial, &previous)
 				if i == 0 {
@@ -99,13 +107,37 @@ func (e postgresEngine) insert(ctx context.Context, group []*write) error {
 	return conn.Raw(func(driver any) error { return driver.(*stdlib.Conn).Conn().SendBatch(ctx, &batch).Close() })
 }
 
+// load sends each column as an array.
+func (e postgresEngine) load(ctx context.Context, tx *sql.Tx, answers []Answer) error {
+	for batch := range slices.Chunk(answers, 10_000) {
+		arrays := make([][]any, 8)
+		for i := range batch {
+			for column, value := range batch[i].columns(e.course) {
+				arrays[column] = append(arrays[column], value)
+			}
+		}
+		_, err := tx.ExecContext(ctx, "INSERT INTO answers ("+insertedColumns+`) SELECT * FROM unnest(
+			$1::text[], $2::text[], $3::text[], $4::text[], $5::boolean[], $6::bigint[], $7::boolean[], $8::text[])`,
+			arrays[0], arrays[1], arrays[2], arrays[3], arrays[4], arrays[5], arrays[6], arrays[7])
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stage has nothing to do, since new rows lock no others.
+func (e postgresEngine) stage(ctx context.Context, answers []Answer) (func(*sql.Tx) error, error) {
+	return func(tx *sql.Tx) error { return e.load(ctx, tx, answers) }, nil
+}
+
 func (postgresEngine) isTaken(err error) bool {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && failure.ConstraintName == "answers_student_id_key"
 }
 
 func (postgresEngine) exclude(ctx context.Context, tx *sql.Tx, student string) error {
-	_, err := tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock($1)", lockKey(student))
+	_, err := tx.ExecContext(ctx, lockStudent, lockKey(student))
 	return err
 }
 

@@ -17,13 +17,11 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-const sqliteReaders = 4
+const sqliteReaders, sqliteCheckers = 4, 2
 
 type sqliteEngine struct {
 	*Store
-	previous *sql.Stmt
-	// inserts has a statement for each value of write.onConflict.
-	inserts map[string]*sql.Stmt
+	*appender
 }
 
 func (s *Store) openSQLite(ctx context.Context, path string) error {
@@ -36,84 +34,132 @@ func (s *Store) openSQLite(ctx context.Context, path string) error {
 	return nil
 }
 
-// claim makes the file, for its owner's eyes alone, and keeps other servers from it: their caches would go stale.
-func (s *Store) claim(path string) (string, error) {
+// create makes the file, for its owner's eyes alone, and returns its real path.
+func create(path string) (string, error) {
 	// A file that is there is not opened, since closing it would drop the locks that SQLite holds on it in this process.
 	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
 		_ = file.Close()
 	} else if !os.IsExist(err) {
 		return "", err
 	}
-	path, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return "", err
+	return filepath.EvalSymlinks(path)
+}
+
+// Claim keeps other servers from the course of an SQLite file until Close: their caches would go stale.
+func (s *Store) Claim() error {
+	if s.shared {
+		return nil
 	}
-	lock := flock.New(path + ".lock")
+	lock := s.serverLock()
 	if locked, err := lock.TryLock(); err != nil {
-		return "", err
+		return err
 	} else if !locked {
-		return "", errors.New("another server is using it; stop that one, or let both share PostgreSQL")
+		return fmt.Errorf("another server is using %s; stop that one, give this one another --course, "+
+			"or let both share PostgreSQL", s.path)
 	}
 	s.closers = append(s.closers, lock.Unlock)
-	return path, nil
+	return nil
+}
+
+// IsClaimed reports whether a server has claimed the course.
+func (s *Store) IsClaimed() bool {
+	if s.shared {
+		return false
+	}
+	lock := s.serverLock()
+	locked, err := lock.TryLock()
+	_ = lock.Unlock()
+	return err == nil && !locked
+}
+
+func (s *Store) serverLock() *flock.Flock {
+	if s.course == "" {
+		return flock.New(s.path + ".lock")
+	}
+	return flock.New(s.path + ".course-" + s.course + ".lock")
 }
 
 func (s *Store) connectSQLite(ctx context.Context, path string) (err error) {
-	if path, err = s.claim(path); err != nil {
+	if s.path, err = create(path); err != nil {
 		return err
 	}
-	source := fmt.Sprintf("file:%s?_pragma=busy_timeout(%d)", url.PathEscape(path), Timeout.Milliseconds())
+	// Processes that start together make the tables in turn.
+	turn := flock.New(s.path + ".schema.lock")
+	if err := turn.Lock(); err != nil {
+		return err
+	}
+	defer func() { _ = turn.Unlock() }()
+	source := fmt.Sprintf("file:%s?_pragma=busy_timeout(%d)", url.PathEscape(s.path), Timeout.Milliseconds())
 	const durable = "&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=fullfsync(on)&_pragma=secure_delete(on)&_txlock=immediate"
 	if s.writing, err = sql.Open("sqlite", source+durable); err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.writing.Close)
-	s.writing.SetMaxOpenConns(1)
+	s.writing.SetMaxOpenConns(2) // one is the appender's
 	if err := s.migrate(ctx, goose.DialectSQLite3, "sqlite"); err != nil {
 		return err
 	}
-	if s.reading, err = sql.Open("sqlite", source+"&_pragma=query_only(on)"); err != nil {
-		return err
-	}
-	s.closers = append(s.closers, s.reading.Close)
-	s.reading.SetMaxOpenConns(sqliteReaders)
-	s.reading.SetMaxIdleConns(sqliteReaders)
-
-	e := &sqliteEngine{Store: s, inserts: map[string]*sql.Stmt{}}
-	for _, clause := range []string{"", skipTaken} {
-		query := "INSERT INTO answers (" + insertedColumns + ", serial) VALUES (?, ?, ?, ?, ?, ?, ?, ?)" + clause
-		if e.inserts[clause], err = s.writing.PrepareContext(ctx, query); err != nil {
+	for pool, connections := range map[**sql.DB]int{&s.reading: sqliteReaders, &s.checking: sqliteCheckers} {
+		db, err := sql.Open("sqlite", source+"&_pragma=query_only(on)")
+		if err != nil {
 			return err
 		}
+		*pool = s.pool(db, connections)
 	}
-	s.engine = e
-	e.previous, err = s.writing.PrepareContext(ctx, "SELECT "+lastSerial)
+
+	appender, err := s.newAppender(ctx)
+	s.engine = &sqliteEngine{s, appender}
 	return err
 }
 
-// insert gives its statements no context: the driver would start a goroutine for each, and none waits once the
-// transaction has begun.
-func (e *sqliteEngine) insert(ctx context.Context, group []*write) error {
-	return e.change(ctx, func(tx *sql.Tx) error {
-		previous := tx.Stmt(e.previous)
-		for _, w := range group {
-			if err := previous.QueryRow(w.Stored[0].Student).Scan(&w.Previous); err != nil {
-				return err
-			}
-			// The clock keeps an erased student's serials from being used again.
-			first, insert := max(w.Previous+1, time.Now().UnixMicro()), tx.Stmt(e.inserts[w.onConflict()])
-			for i := range w.Stored {
-				w.Stored[i].Serial = first + int64(i)
-				result, err := insert.Exec(append(w.Stored[i].columns(), w.Stored[i].Serial)...)
-				if err != nil {
-					return err
-				}
-				inserted, _ := result.RowsAffected()
-				w.taken = inserted == 0
-			}
+func (e *sqliteEngine) load(_ context.Context, tx *sql.Tx, answers []Answer) error {
+	insert, err := tx.Prepare(insertNumbered)
+	if err != nil {
+		return err
+	}
+	return e.insertAll(insert, answers)
+}
+
+// stage fills a temporary table, from which SQLite then copies far faster than it takes rows from Go. The table belongs
+// to the one connection that the appender leaves.
+func (e *sqliteEngine) stage(ctx context.Context, answers []Answer) (func(*sql.Tx) error, error) {
+	const columns = insertedColumns + ", serial"
+	// A transaction that is declared read-only does not lock the file, and may still write to temporary tables.
+	tx, err := e.writing.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if _, err := tx.Exec("DROP TABLE IF EXISTS temp.staged; CREATE TABLE temp.staged (" + columns + ")"); err != nil {
+		return nil, err
+	}
+	insert, err := tx.Prepare("INSERT INTO temp.staged VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")
+	if err != nil {
+		return nil, err
+	}
+	if err := e.insertAll(insert, answers); err != nil {
+		return nil, err
+	}
+	return func(tx *sql.Tx) error {
+		_, err := tx.Exec("INSERT INTO answers (" + columns + ") SELECT * FROM temp.staged")
+		return err
+	}, tx.Commit()
+}
+
+// insertAll numbers each student's answers after the Serial that the first of them has.
+func (e *sqliteEngine) insertAll(insert *sql.Stmt, answers []Answer) error {
+	now := time.Now().UnixMicro()
+	var serial int64
+	for i := range answers {
+		if i == 0 || answers[i].Student != answers[i-1].Student {
+			serial = max(answers[i].Serial, now)
 		}
-		return nil
-	})
+		serial++
+		if _, err := insert.Exec(append(answers[i].columns(e.course), serial)...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (*sqliteEngine) isTaken(err error) bool {
@@ -126,6 +172,10 @@ func (*sqliteEngine) exclude(context.Context, *sql.Tx, string) error { return ni
 
 // scrub empties the write-ahead log, which still has the pages that secure_delete has overwritten.
 func (e *sqliteEngine) scrub(ctx context.Context) error {
+	if err := e.pauseAnswers(ctx); err != nil {
+		return err
+	}
+	defer e.resumeAnswers()
 	_, err := e.writing.ExecContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)")
 	return err
 }

@@ -33,6 +33,7 @@ func (b *Builder) Finish() (*schema.Log, error) {
 	if b.usedKey != nil {
 		o.Key, o.RightAnswers = "", b.usedKey
 	}
+	o.OnExported = nil
 	o.SkillSeparator = cmp.Or(o.SkillSeparator, b.foundSeparator)
 	if b.keepsFileOrder {
 		o.TimeColumn = parse.None

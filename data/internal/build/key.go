@@ -33,14 +33,16 @@ func (t *Table) findMarking() error {
 	return t.findMaximum(item)
 }
 
-// rowKey gives the right answer to the question of a row. Its source is for the user.
+// rowKey gives the right answer to the question of a row. Its source is for the user, and its column may be absent.
 type rowKey struct {
 	source string
+	column int
 	of     func(cell func(column int) string) string
 }
 
 func (t *Table) keyIn(column int) rowKey {
-	return rowKey{"the key in " + usertext.Quote(t.Names[column]), func(cell func(int) string) string { return cell(column) }}
+	of := func(cell func(int) string) string { return cell(column) }
+	return rowKey{"the key in " + usertext.Quote(t.Names[column]), column, of}
 }
 
 // findKey has the options marked, if the table has a column of them and there is a key.
@@ -60,14 +62,16 @@ func (t *Table) findKey(item int) error {
 	hasOwn := keyColumn != header.Absent || keyRows != nil
 	switch {
 	case given != nil && item != header.Absent && (o.Key != "" || !hasOwn):
-		key = rowKey{t.GivenKeyName(), func(cell func(int) string) string { return t.GivenAnswer(cell(item)) }}
+		of := func(cell func(int) string) string { return t.GivenAnswer(cell(item)) }
+		key = rowKey{t.GivenKeyName(), keyColumn, of}
 	case t.findMarked(chosen, keyColumn) || t.hasMaximum(item):
 		return nil
 	case keyColumn != header.Absent:
 		key = t.keyIn(keyColumn)
 	case keyRows != nil:
-		key = rowKey{"the key in its rows", func(cell func(int) string) string { return keyRows[cell(item)] }}
-	case t.Holds(chosen, scores.IsLetter) && !t.Sampled(chosen, scores.IsOutcome) && !o.OutcomeOptional && o.CorrectColumn == "":
+		of := func(cell func(int) string) string { return keyRows[cell(item)] }
+		key = rowKey{"the key in its rows", header.Absent, of}
+	case t.holdsLetters(chosen) && !o.OutcomeOptional && o.CorrectColumn == "":
 		return fmt.Errorf("%s: %s holds the options chosen; %w. If it says what is right, use --correct-values",
 			t.Rows.Name, usertext.Quote(t.Names[chosen]), ErrUnmarked)
 	default:
@@ -87,16 +91,35 @@ func (t *Table) findKey(item int) error {
 	return nil
 }
 
+// holdsLetters reports whether a column has the letters of options, and not only T and F.
+func (t *Table) holdsLetters(column int) bool {
+	return t.Holds(column, scores.IsLetter) && !t.Sampled(column, scores.IsOutcome)
+}
+
 // KeyMismatch returns the error for a key by which every answer is wrong.
 func KeyMismatch(file, source string) error {
 	return fmt.Errorf("%s: no answer is right by %s; write the key as the answers are written, "+
 		"both as letters or both as numbers", file, source)
 }
 
+// markByKey takes the outcomes from the options. A row that lacks its option or its key keeps any outcome of its own.
 func (t *Table) markByKey(chosen int, key rowKey) {
+	own := t.First(header.Outcome.Tiers[0])
+	hasOwn := own != header.Absent && own != chosen && own != key.column && t.Sampled(own, scores.IsOutcome)
+	rightOf := func(cells [][]byte) string {
+		right := key.of(func(column int) string { return string(cells[column]) })
+		if right != "None" && parse.IsMissing([]byte(right)) {
+			return ""
+		}
+		return right
+	}
 	t.Columns.Outcome, t.Grader.Key, t.isKeyed = chosen, key.source, true
 	t.grade = func(cells [][]byte) (schema.Outcome, error) {
-		return t.Grader.GradeByKey(cells[chosen], key.of(func(column int) string { return string(cells[column]) })), nil
+		right := rightOf(cells)
+		if hasOwn && (right == "" || len(cells[chosen]) == 0) {
+			return t.Grader.Grade(cells[own])
+		}
+		return t.Grader.GradeByKey(cells[chosen], right), nil
 	}
 	addOption, warn := t.Options.After == nil, t.WarnOnce()
 	t.Rewrite = func(cells [][]byte) error {
@@ -104,7 +127,7 @@ func (t *Table) markByKey(chosen int, key rowKey) {
 			t.Pass(header.Key)
 			return nil
 		}
-		if right := key.of(func(column int) string { return string(cells[column]) }); right != "None" && parse.IsMissing([]byte(right)) {
+		if !hasOwn && rightOf(cells) == "" {
 			warn("the key has no answer for some questions, as on line %d, so those are left out; add them", t.Rows.Line())
 			t.Count(1, "dropped: an answer with no key")
 			return nil
@@ -146,8 +169,7 @@ func (t *Table) findKeyColumn(item int) int {
 		if chosen == header.Absent || t.Options.CorrectColumn != "" || !t.Follows(column, item) {
 			continue
 		}
-		isOptions := t.Holds(column, scores.IsLetter) && !t.Sampled(column, scores.IsOutcome)
-		if isOptions || !t.Follows(chosen, item) && t.Varies(column) && t.repeatsItems(item) {
+		if t.holdsLetters(column) || !t.Follows(chosen, item) && t.Varies(column) && t.repeatsItems(item) {
 			return column
 		}
 	}

@@ -18,7 +18,8 @@ func (t *Table) findStudentColumns(item int) bool {
 	if !isKeyed {
 		scheme = slices.IndexFunc(t.Keys, header.IsMaximumKey)
 	}
-	hasRoles := student != header.Absent || t.Options.UserColumn+t.Options.CorrectColumn != "" || t.findEarned() != header.Absent
+	hasRoles := student != header.Absent || t.Options.UserColumn+t.Options.CorrectColumn != "" ||
+		t.findEarned() != header.Absent
 	if hasRoles || item == header.Absent || scheme == header.Absent || !t.Distinct(item) {
 		return false
 	}

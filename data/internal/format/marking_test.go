@@ -18,6 +18,9 @@ type class [][]bool
 
 const classItems = 6
 
+// essayID is that of a further question in Canvas, which must have no outcome.
+const essayID = "17"
+
 var (
 	classKey    = []int{0, 2, 1, 1, 3, 0}
 	classMaxima = []int{1, 2, 2, 5, 1, 4}
@@ -97,8 +100,8 @@ func (c class) long(row string, write cells) (text string) {
 }
 
 // wide writes a row for each student.
-func (c class) wide(start, each string, write cells) string {
-	return c.rows(func(student int) string { return expand(start, write, student, 0) + across(each, write, student) })
+func (c class) wide(each string, write cells) string {
+	return c.rows(func(student int) string { return fmt.Sprint("S", student+1) + across(each, write, student) })
 }
 
 func (c class) rows(row func(student int) string) (text string) {
@@ -112,15 +115,23 @@ func (c class) rows(row func(student int) string) (text string) {
 func (c class) check(t *testing.T, log *Log) {
 	t.Helper()
 	checkShape(t, log)
+	answered := map[int32]bool{}
 	got := map[int32][]bool{}
 	var order []int32
 	for row, student := range log.User.Codes {
+		if log.Marks != nil && log.Item.At(row) == essayID && log.Outcome[row] == schema.Unanswered {
+			continue
+		}
+		if log.Outcome[row] == schema.Unanswered {
+			t.Fatalf("row %d is unanswered; read as %v", row, log.Roles)
+		}
+		answered[log.Item.Codes[row]] = true
 		if got[student] == nil {
 			order = append(order, student)
 		}
 		got[student] = append(got[student], log.Outcome[row] == schema.Correct)
 	}
-	if len(order) != len(c) || log.Item.IDs.Len() != classItems || slices.Contains(log.Outcome, schema.Unanswered) {
+	if len(order) != len(c) || len(answered) != classItems {
 		t.Fatalf("got %d students and the items %q, read as %v", len(order), log.Item.IDs.Names(), log.Roles)
 	}
 	for i, student := range order {
@@ -164,7 +175,7 @@ func keyCases(c class) map[string]markingCase {
 	letters, digits, truths := c.options("A B C D"), c.options("1 2 3 4"), c.options("T F")
 	texts := c.options("Paris Rome None Oslo")
 	keyRow := func(label string, write cells) string { return label + across(",$k", write, -1) + "\n" }
-	sheet := func(write cells) string { return c.wide("S$s", ",$a", write) }
+	sheet := func(write cells) string { return c.wide(",$a", write) }
 	lower := func(student, item int) string { return strings.ToLower(letters(student, item)) }
 	words := func(student, item int) string {
 		return map[string]string{"T": "TRUE", "F": "FALSE"}[truths(student, item)]
@@ -188,8 +199,8 @@ func keyCases(c class) map[string]markingCase {
 		"an essay with no key": {says: `no answer for "Q7"`, content: "student,Q1,Q2,Q3,Q4,Q5,Q6,Q7\n" +
 			keyRow("KEY", letters)[:15] + ",\n" + strings.ReplaceAll(sheet(letters), "\n", ",words\n")},
 		"a key beside each": {content: "StudentID" + across(",Stu$q,PriKey$q,Points$q,Mark$q", letters, -1) + "\n" +
-			c.wide("S$s", ",$a,$k,1,C", letters)},
-		"a key beside each, by name": {content: "id" + across(",Q$q,Q$q_key", letters, -1) + "\n" + c.wide("S$s", ",$a,$k", truths)},
+			c.wide(",$a,$k,1,C", letters)},
+		"a key beside each, by name": {content: "id" + across(",Q$q,Q$q_key", letters, -1) + "\n" + c.wide(",$a,$k", truths)},
 		"a column":                   {content: "user,item,response,key\n" + c.long("S$s,Q$q,$a,$k", digits), says: `the key in "key"`},
 		"a column of texts":          {content: "user,item,Selected Option,Right Answer\n" + c.long("S$s,Q$q,$a,$k", texts)},
 		"a column called correct":    {content: "user,item,answer,correct\n" + c.long("S$s,Q$q,$a,$k", letters)},
@@ -233,7 +244,7 @@ func TestOptionsAreMarkedByTheirKey(t *testing.T) {
 
 func TestOutcomesAreNotMarkedAgain(t *testing.T) {
 	runMarkingCases(t, func(c class) map[string]markingCase {
-		marked, letters := c.wide("S$s", ",$a", c.bits), c.options("A B C D")
+		marked, letters := c.wide(",$a", c.bits), c.options("A B C D")
 		both := func(s, item int) string { return c.options("True False")(s, item) + "," + c.bits(s, item) }
 		return map[string]markingCase{
 			"a key of ones":    {content: wideHeader + marked + "KEY,1,1,1,1,1,1\n", says: "dropped: the key"},
@@ -251,16 +262,22 @@ func TestOutcomesAreNotMarkedAgain(t *testing.T) {
 func TestARunKeepsItsKeyWithoutTheFile(t *testing.T) {
 	c := newClass(12)
 	letters := c.options("A B C D")
-	path := filetest.Saved(t, wideHeader+c.wide("S$s", ",$a", letters), filetest.Files{"key.txt": across("$k", letters, -1)})
+	path := filetest.Saved(t, wideHeader+c.wide(",$a", letters), filetest.Files{"key.txt": across("$k", letters, -1)})
 	key := filepath.Join(filepath.Dir(path), "key.txt")
 	settled := mustReadPath(t, path, Options{Key: key}).Settled
 	filetest.Must(t, os.Remove(key))
 	c.check(t, mustReadPath(t, path, settled))
 }
 
+func TestAnAnswerWithNoKeyOrNoOptionKeepsItsOutcome(t *testing.T) {
+	log := mustRead(t, "user,item,option,correct\n1,Q1,B,1\n2,Q1,,1\n3,Q1,A,0\n1,new,C,1\n",
+		Options{RightAnswers: map[string]string{"Q1": "A"}})
+	wantRows(t, log, []string{"1 Q1 0", "2 Q1 1", "3 Q1 1", "1 new 1"})
+}
+
 func TestFullMarksAreCorrect(t *testing.T) {
 	runMarkingCases(t, func(c class) map[string]markingCase {
-		marks := c.wide("S$s", ",$a", c.marks)
+		marks := c.wide(",$a", c.marks)
 		headed := func(heading string) markingCase {
 			return markingCase{content: "student" + across(heading, c.marks, -1) + "\n" + marks, says: "each heading"}
 		}
@@ -277,7 +294,7 @@ func TestFullMarksAreCorrect(t *testing.T) {
 			"one heading":       {content: "user,item,Score (out of 5)\n" + c.long("S$s,Q$q,$a", fifths), says: "maximum of 5"},
 			"cells":             {content: "user,item,score\n" + c.long("S$s,Q$q,$a/$m", c.marks), says: "each cell"},
 			"cells in words":    {content: "user,item,marks\n" + c.long("S$s,Q$q,$a out of $m", c.marks)},
-			"wide cells":        {content: wideHeader + c.wide("S$s", ",$a / $m", c.marks)},
+			"wide cells":        {content: wideHeader + c.wide(",$a / $m", c.marks)},
 			"pts":               headed(",Q$q ($m pts)"),
 			"a slash":           headed(",Q$q /$m"),
 			"no space":          headed(",Q$q/$m"),
@@ -289,10 +306,10 @@ func TestFullMarksAreCorrect(t *testing.T) {
 			"a last row":        {content: wideHeader + marks + "Out of" + maxima},
 			"a row called Max":  {content: wideHeader + "Max" + maxima + marks},
 			"a row of units":    {content: wideHeader + across(",/$m", c.marks, -1) + "\n" + marks},
-			"a column for each": {content: "id" + across(",Q$q score,Q$q max", c.marks, -1) + "\n" + c.wide("S$s", ",$a,$m", c.marks)},
+			"a column for each": {content: "id" + across(",Q$q score,Q$q max", c.marks, -1) + "\n" + c.wide(",$a,$m", c.marks)},
 			"ids in brackets": {content: "Student" + across(",Quiz $q (1234$q)", c.marks, -1) + ",Current Score\n    Points Possible" +
 				across(",$m.00", c.marks, -1) + ",(read only)\n" + strings.ReplaceAll(marks, "\n", ",55.5\n")},
-			"days in headings": {content: "student" + across(",Quiz 3/1$q", c.bits, -1) + "\n" + c.wide("S$s", ",$a", c.bits)},
+			"days in headings": {content: "student" + across(",Quiz 3/1$q", c.bits, -1) + "\n" + c.wide(",$a", c.bits)},
 			"a share":          {content: "user,item,score,max\n" + c.long("S$s,Q$q,$a.5,2", c.bits), options: Options{PassMark: 0.75}},
 			"in marks":         {content: "user,item,score,max\n" + c.long("S$s,Q$q,$a", func(s, i int) string { return fifths(s, i) + ",9" }), options: Options{PassMark: 5}},
 		}
@@ -339,9 +356,9 @@ func TestSumsAndUnmarkedQuestionsAreNoItems(t *testing.T) {
 			"a student's total": {says: "a row of totals", content: "user,item,score,max\n" + c.rows(func(s int) string {
 				return across("S$s,Q$q,$a,$m\n", c.marks, s) + fmt.Sprint("S", s+1, ",Total,", c.sum(s, 0, 1, 2, 3, 4, 5), ",15")
 			})},
-			"a blank essay": {content: "student" + headings + ",Essay /10\n" + strings.ReplaceAll(c.wide("S$s", ",$a", c.marks), "\n", ",\n"),
+			"a blank essay": {content: "student" + headings + ",Essay /10\n" + strings.ReplaceAll(c.wide(",$a", c.marks), "\n", ",\n"),
 				says: "not been marked"},
-			"an essay in words": {content: "student,Q1,Q2,Q3,Q4,Q5,Q6,Q7\n" + strings.ReplaceAll(c.wide("S$s", ",$a", c.bits), "\n", ",Needs grading\n")},
+			"an essay in words": {content: "student,Q1,Q2,Q3,Q4,Q5,Q6,Q7\n" + strings.ReplaceAll(c.wide(",$a", c.bits), "\n", ",Needs grading\n")},
 			"Canvas's essay":    {content: canvas(func(int) (string, int) { return ",Because,0", 1 }), says: "a choice with no text"},
 			"Canvas's blank essays": {content: canvas(func(s int) (string, int) {
 				return []string{",Because,0", ",,0"}[s%2], 1
@@ -353,7 +370,7 @@ func TestSumsAndUnmarkedQuestionsAreNoItems(t *testing.T) {
 func TestRowsThatAreNoDataArePassedOver(t *testing.T) {
 	runMarkingCases(t, func(c class) map[string]markingCase {
 		const head = "student,item,correct\n"
-		long, wide := c.long("S$s,Q$q,$a", c.bits), c.wide("S$s", ",$a", c.bits)
+		long, wide := c.long("S$s,Q$q,$a", c.bits), c.wide(",$a", c.bits)
 		named := c.rows(func(s int) string {
 			return []string{"Max", "Min", "Mark"}[s%3] + strings.Repeat("a", s/3) + across(",$a", c.bits, s)
 		})
@@ -391,13 +408,13 @@ func TestWordsOfTotalsMayBeIDs(t *testing.T) {
 
 func TestWhatCannotBeMarkedIsRefused(t *testing.T) {
 	c := newClass(12)
-	letters := c.wide("S$s", ",$a", c.options("A B C D"))
+	letters := c.wide(",$a", c.options("A B C D"))
 	const marks = "user,item,score,max\n"
 	wantRefusal(t, wideHeader+letters, Options{}, "options chosen", "--key")
 	wantRefusal(t, "user,item,answer\n"+c.long("S$s,Q$q,$a", c.options("A B C D")), Options{}, "options chosen", "--key")
 	wantRefusal(t, wideHeader+"KEY,1,3,2,2,4,1\n"+letters, Options{}, "no answer is right by the key on line 2")
 	wantRefusal(t, wideHeader+"Key A,A,C,B,B,D,A\nKey B,C,A,B,B,D,A\n"+letters, Options{}, "different keys on lines 2 and 3")
-	wantRefusal(t, wideHeader+newClass(130).wide("S$s", ",$a", newClass(130).bits)+"KEY,0,1,0,1,1,0\n", Options{}, "move it to the top")
+	wantRefusal(t, wideHeader+newClass(130).wide(",$a", newClass(130).bits)+"KEY,0,1,0,1,1,0\n", Options{}, "move it to the top")
 	wantRefusal(t, marks+"1,1,2,2\n1,2,99,2\n", Options{}, "line 3", "--no-response=99")
 	wantRefusal(t, marks+"1,1,2,2\n1,2,1,1\n", Options{PassMark: 2}, "line 3", "nobody can reach")
 	wantRefusal(t, marks+"1,1,50,2\n1,2,100,1\n", Options{}, "often above")

@@ -285,7 +285,8 @@ func (h *Header) isUnits(row table.Row, below []table.Row) bool {
 			alike++
 		case bracketed.MatchString(cell) && !rest.Holds(column, bracketed.Match),
 			unitWord.MatchString(cell) && !rest.Holds(column, scores.IsFraction),
-			len(h.Keys[column]) > 2 && key != h.Keys[column] && strings.Contains(key, h.Keys[column]) && !isCode([]byte(cell)):
+			len(h.Keys[column]) > 2 && key != h.Keys[column] &&
+				strings.Contains(key, h.Keys[column]) && !isCode([]byte(cell)):
 			described++
 		case rest.Holds(column, scores.IsScore) && !scores.IsScore([]byte(cell)) && !scores.IsFraction([]byte(cell)),
 			rest.Holds(column, isCode) && !isCode([]byte(cell)):

@@ -152,7 +152,8 @@ func keyOf(rows [][]string) (*Key, error) {
 	if top := slices.IndexFunc(rows, isHeader); top >= 0 {
 		return keyUnderHeader(rows[top], rows[top+1:])
 	}
-	if len(rows) > 1 && len(rows[0]) == 1 && (len(rows[1]) > 1 || header.IsKeyLabel(rows[0][0]) || isKeyHeading(rows[0][0])) {
+	if len(rows) > 1 && len(rows[0]) == 1 &&
+		(len(rows[1]) > 1 || header.IsKeyLabel(rows[0][0]) || isKeyHeading(rows[0][0])) {
 		return keyOf(rows[1:]) // a title
 	}
 	width := 0
@@ -185,7 +186,9 @@ func keyUnderHeader(names []string, rows [][]string) (*Key, error) {
 		answers = slices.IndexFunc(names, isKeyHeading)
 	}
 	// Beside question_id or number, question is the text.
-	items := slices.IndexFunc(names, func(name string) bool { return isItemHeading(name) && usertext.Key(name) != "question" })
+	items := slices.IndexFunc(names, func(name string) bool {
+		return isItemHeading(name) && usertext.Key(name) != "question"
+	})
 	if items < 0 {
 		items = slices.IndexFunc(names, isItemHeading)
 	}

@@ -123,7 +123,7 @@ func historyLengths(log *schema.Log) []int {
 func counts(log *schema.Log) (s Summary, lengths []int) {
 	lengths = historyLengths(log)
 	s = Summary{
-		File: log.Source, Format: log.Format, Users: len(lengths), Items: log.Item.IDs.Len(),
+		File: log.Source, Format: log.Format, Users: len(lengths), Items: log.Item.IDs.Len() - unmarkedItems(log),
 		Roles: append([]schema.Role{}, log.Roles...), Changes: append([]schema.Change{}, log.Changes...),
 	}
 	var outcomes [3]int

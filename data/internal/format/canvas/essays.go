@@ -33,7 +33,9 @@ func noteUnmarked(h *header.Header, questions []quiz.Question) {
 	for _, q := range questions {
 		signs[q.First] = f.signsOf(q, h.Rows.Sample)
 	}
-	slices.SortStableFunc(f.questions, func(a, b quiz.Question) int { return slices.Compare(signs[b.First], signs[a.First]) })
+	slices.SortStableFunc(f.questions, func(a, b quiz.Question) int {
+		return slices.Compare(signs[b.First], signs[a.First])
+	})
 	for i, q := range questions {
 		questions[i].Mark = func(cells [][]byte) (quiz.Mark, error) {
 			m, err := q.Mark(cells)

@@ -24,7 +24,7 @@ func isKeyRow(h *header.Header, row table.Row) bool {
 	}
 	isLabelled := false
 	for column, cell := range cells {
-		isName := strings.HasSuffix(h.Keys[column], "name") || slices.Contains([]string{"first", "last", "email"}, h.Keys[column])
+		isName := strings.HasSuffix(h.Keys[column], "name") || parse.IsAnyOf([]byte(h.Keys[column]), "first", "last")
 		isWord := len(usertext.Key(cell)) > 1 && !parse.IsDigits(cell) && !parse.IsMissing([]byte(cell))
 		switch {
 		case header.IsKeyLabel(cell):
@@ -198,7 +198,8 @@ func (s *scheme) chooseKey(items []int, rows []table.Row) (source string, err er
 			s.keys[column] = cell
 		}
 		for _, other := range rows[1:] {
-			if scores.Option(other.Cell(column)) != scores.Option(rows[0].Cell(column)) && !header.IsKeyLabel(other.Cell(column)) {
+			differs := scores.Option(other.Cell(column)) != scores.Option(rows[0].Cell(column))
+			if differs && !header.IsKeyLabel(other.Cell(column)) {
 				return "", fmt.Errorf("%s has different keys on lines %d and %d; give each version of the test a file of "+
 					"its own, and its questions names of their own", s.Rows.Name, rows[0].Line, other.Line)
 			}

@@ -109,7 +109,8 @@ func (s *scheme) rowOfMaxima(w columns) (table.Row, error) {
 	}
 	ahead, err := s.Rows.Ahead()
 	for _, row := range ahead {
-		if label := []byte(row.Cell(w.student)); header.AmongStudents(label) == header.Maxima && !parse.IsAnyOf(label, "maximum") {
+		label := []byte(row.Cell(w.student))
+		if header.AmongStudents(label) == header.Maxima && !parse.IsAnyOf(label, "maximum") {
 			return row, nil
 		}
 	}
