@@ -28,6 +28,7 @@ def id_columns(frame: Any, reading: Mapping[str, object]) -> dict[str, Any]:
     """Return a frame's series of users, items and skills, where it has them. mastery summary says which they are."""
     flags = {key: reading[key] for key in ROLE_FLAGS if key in reading} | {"time_column": "none"}
     scoring = {key: reading[key] for key in OUTCOME_FLAGS if key in reading}
+    scoring.setdefault("key", reading.get("right_answers"))  # as a run stores it
     library, head = library_of(frame), frame.head(SAMPLE_ROWS)
     # Questions have no outcomes, which summary asks for.
     outcomes = {"made_up": library.from_arrow(pa.array([True] * len(head), pa.bool_()))}
