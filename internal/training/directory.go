@@ -123,6 +123,22 @@ func (d *Directory) clearOutdated() error {
 	return nil
 }
 
+// HasRunFiles reports whether path is a directory with any file of a run.
+func HasRunFiles(path string) bool { return slices.ContainsFunc(runFiles, (&Directory{Path: path}).has) }
+
+// Remove deletes a run's files, and then its directory unless that holds others.
+func Remove(path string) error {
+	d, err := Claim(path, false, true)
+	if err != nil {
+		return err
+	}
+	err = d.clearOutdated()
+	d.Release()
+	_ = os.Remove(d.file(LockFile))
+	_ = os.Remove(path)
+	return err
+}
+
 // Release lets another process use the directory.
 func (d *Directory) Release() { _ = d.lock.Unlock() }
 

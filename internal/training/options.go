@@ -25,6 +25,8 @@ type Options struct {
 	Init     string
 	Holdout  split.Options
 	Reading  data.Options
+	// Like, if it names a model, has the settings that are not given.
+	Like learn.Settings
 
 	Device  graph.Device
 	Threads int
@@ -117,7 +119,7 @@ func (o *Options) job(earlier *Earlier) (job Job, err error) {
 
 // settings takes what is not given from the run to be resumed, or else from the one to be continued.
 func (o *Options) settings(earlier *Earlier) (model.Kind, learn.Settings, error) {
-	var stored learn.Settings
+	stored := o.Like
 	if o.Resume && o.Directory != "" {
 		identity, _ := storedIdentity(o.Directory) // a damaged run is reported once it is resumed
 		stored = identity.Settings

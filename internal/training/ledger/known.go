@@ -38,10 +38,7 @@ func (m mark) sealed() mark {
 // own with more answers: it may hold only a student's later answers, or be of another class with the same ids.
 func (l *Ledger) Known(log *schema.Log) []bool {
 	known, items, m := make([]bool, log.Len()), itemHashes(log), l.matcher()
-	marks := map[int64]mark{}
-	for i, own := range l.marks {
-		marks[l.students[i]] = own
-	}
+	marks := l.marksByStudent()
 	same, namesakes := 0, 0
 	for history := range timeline.New(log).Students() {
 		if len(history) == 0 {

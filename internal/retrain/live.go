@@ -1,0 +1,102 @@
+package retrain
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"mastery/data/schema"
+	"mastery/internal/features"
+	"mastery/internal/features/timeline"
+	"mastery/internal/model"
+	"mastery/internal/training"
+	"mastery/internal/training/ledger"
+)
+
+// liveRun is a model that is or was served, with what its run says of it.
+type liveRun struct {
+	*model.Model
+	// served also knows the items of the course's catalogue.
+	served *model.Model
+	// identity is how it was trained.
+	identity training.Identity
+	// ledger is nil where it is not known what the model has learned from.
+	ledger *ledger.Ledger
+}
+
+// openLive reads a run's directory, or a model's file.
+func openLive(path string) (*liveRun, error) {
+	m, err := model.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	run := &liveRun{Model: m, served: m, identity: training.Identity{Settings: m.Settings}}
+	directory := directoryOf(path)
+	if result, err := training.ReadResult(directory); err == nil {
+		run.identity = result.Identity
+	}
+	fingerprint, err := m.Fingerprint()
+	if err != nil {
+		return nil, err
+	}
+	recorded, err := ledger.Load(filepath.Join(directory, training.LedgerFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if err == nil && recorded.Model == fingerprint {
+		run.ledger = recorded
+	}
+	return run, nil
+}
+
+// directoryOf returns the run that a model's file belongs to. Any other path comes back as it is.
+func directoryOf(path string) string {
+	if info, err := os.Stat(path); err == nil && !info.IsDir() && filepath.Base(path) == model.FileName {
+		return filepath.Dir(path)
+	}
+	return path
+}
+
+// knowsItsPast reports whether the answers that the model has learned from can be told from others.
+func (r *liveRun) knowsItsPast() bool { return r.ledger != nil || r.Untrained || r.TrainedUntil != nil }
+
+// unmet lists the rows of a log that were not in the model's own, in time. It lists all if that is not known.
+func (r *liveRun) unmet(log *schema.Log) (rows []int32) {
+	var parts []timeline.Part
+	if r.ledger != nil {
+		parts = r.ledger.Parts(log)
+	}
+	for row := range log.Len() {
+		isMet := r.TrainedUntil != nil && log.Time[row] <= *r.TrainedUntil
+		if parts != nil {
+			isMet = parts[row] != 0
+		}
+		if !isMet {
+			rows = append(rows, int32(row))
+		}
+	}
+	sortInTime(log, rows)
+	return rows
+}
+
+// skillsOf names the skills that the model has for an item. It has none where each item is its own skill.
+func (r *liveRun) skillsOf(item string) (names []string) {
+	if e := r.Encoder; e.SkillSource != features.FromItems {
+		for _, skill := range e.SkillsOf(e.Items.ID(item)) {
+			names = append(names, e.SkillName(skill))
+		}
+	}
+	return names
+}
+
+// hasOtherSkills reports whether an item that the model was trained on now has other skills.
+func (r *liveRun) hasOtherSkills(item schema.Item) bool {
+	items := r.Encoder.Items
+	if len(item.Skills) == 0 || !items.IsTrained(items.ID(item.ID)) {
+		return false
+	}
+	was := slices.Sorted(slices.Values(r.skillsOf(item.ID)))
+	return !slices.Equal(was, slices.Compact(slices.Sorted(slices.Values(item.Skills))))
+}

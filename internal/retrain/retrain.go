@@ -1,0 +1,226 @@
+// Package retrain replaces the model that a link points at by one that has learned from a course's latest answers.
+// docs/deploy.md has its rules.
+package retrain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mastery/data/schema"
+	"mastery/internal/base/usertext"
+	"mastery/internal/training/ledger"
+)
+
+// Course is all that is known of a course now.
+type Course struct {
+	// Log has every answer, with its time.
+	Log *schema.Log
+	// Items describe the catalogue. What a later one says of an item overrules an earlier one.
+	Items []schema.Item
+	// Erasures counts the students who have ever been erased. It must be read before the log.
+	Erasures int64
+}
+
+// Options say what to retrain, and how.
+type Options struct {
+	// Link is a symbolic link to the live run. New runs are made beside it.
+	Link string
+	// Read is called once no other retraining of the link can start.
+	Read func(context.Context) (Course, error)
+	// Keep is the number of runs to keep, the live one included.
+	Keep int
+	// Accept learns from every answer, and deploys the model unjudged.
+	Accept bool
+	// Threads is at least 1, and Memory is as in training.Options.
+	Threads int
+	Memory  int64
+	// Say is told of each step.
+	Say func(message string)
+}
+
+// Outcome is what a retraining did.
+type Outcome struct {
+	Swapped bool   `json:"swapped"`
+	Reason  string `json:"reason"`
+	// Run is the one that the link points at in the end.
+	Run string `json:"run"`
+	// Answers counts those that may be learned from, and NewAnswers those of them that the old model had not met.
+	Answers    int `json:"answers"`
+	NewAnswers int `json:"new_answers"`
+	// Afresh is set where the model that was deployed did not start from the old one's weights.
+	Afresh bool `json:"afresh"`
+	// Trial is nil where the two models were not compared.
+	Trial *Trial `json:"trial,omitempty"`
+	// Held has the answers that were not learned from, since they look faulty.
+	Held []Span `json:"held,omitempty"`
+	// Removed lists the runs that were deleted. Traces lists those that hold an erased student, and must be deleted by hand.
+	Removed []string `json:"removed,omitempty"`
+	Traces  []string `json:"traces,omitempty"`
+}
+
+// String is the outcome for people.
+func (o *Outcome) String() string {
+	verb := "Kept"
+	if o.Swapped {
+		verb = "Deployed"
+	}
+	text := fmt.Sprintf("%s %s: %s.\n", verb, o.Run, o.Reason)
+	if o.Removed != nil {
+		text += fmt.Sprintf("Removed %s.\n", strings.Join(o.Removed, ", "))
+	}
+	for _, path := range o.Traces {
+		text += fmt.Sprintf("%s has learned from an erased student, and may be in other use; delete it yourself.\n", path)
+	}
+	return text
+}
+
+// night is one retraining.
+type night struct {
+	Options
+	Outcome
+	shelf  *shelf
+	live   *liveRun
+	course Course
+	// log has the course's answers but for those that are held, and fresh lists its rows that are new, in time.
+	log   *schema.Log
+	fresh []int32
+	// changes are those to the answers that the live model has learned from.
+	changes ledger.Changes
+	// mustForget is set where the live model has learned from a student who has been erased.
+	mustForget bool
+}
+
+// Run retrains once. Whenever it fails or is killed, the link points at a whole run.
+func Run(ctx context.Context, options Options) (*Outcome, error) {
+	s, err := openShelf(options.Link)
+	if errors.Is(err, errBusy) {
+		return &Outcome{Run: options.Link, Reason: err.Error()}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	n := &night{Options: options, shelf: s}
+	if n.live, err = openLive(s.live); err != nil {
+		return nil, err
+	}
+	if n.course, err = options.Read(ctx); err != nil {
+		return nil, err
+	}
+	if err := n.sortAnswers(); err != nil {
+		return nil, err
+	}
+	if err := n.replaceModel(ctx); err != nil {
+		return nil, err
+	}
+	for _, span := range n.Held {
+		n.Reason += "; " + span.String()
+	}
+	n.Outcome.Run = s.live
+	n.Removed, n.Traces, err = s.tidy(options.Keep, n.holdsErased)
+	return &n.Outcome, err
+}
+
+// sortAnswers finds which answers are new, which must be held back, and what became of the old ones.
+func (n *night) sortAnswers() (err error) {
+	if n.live.served, _, err = n.live.WithItems(n.course.Items); err != nil {
+		n.live.served = n.live.Model // the items suit the next model, as embeddings of another length may
+	}
+	var held [][]int32
+	if !n.Accept {
+		held = n.screen()
+	}
+	if err := n.hold(held); err != nil {
+		return err
+	}
+	n.log = without(n.course.Log, slices.Concat(held...))
+	n.fresh = n.live.unmet(n.log)
+	n.Answers, n.NewAnswers = n.log.Len(), len(n.fresh)
+	if n.live.ledger != nil {
+		n.changes = n.live.ledger.Changes(n.log)
+	}
+	n.mustForget = n.holdsErased(n.shelf.live)
+	return nil
+}
+
+// holdsErased reports whether a run may have learned from a student who has been erased since.
+func (n *night) holdsErased(path string) bool {
+	erasures := n.course.Erasures - readRecord(path).Erasures
+	if erasures <= 0 {
+		return false
+	}
+	run, err := openLive(path)
+	if err != nil || run.ledger == nil {
+		return err != nil || !run.Untrained
+	}
+	changes := run.ledger.Changes(n.log)
+	wasNeverStored := changes.Remaining == 0 && int64(changes.Students) > erasures
+	return changes.Students > 0 && !wasNeverStored
+}
+
+// replaceModel trains a model and deploys it, or finds a reason not to.
+func (n *night) replaceModel(ctx context.Context) error {
+	news := n.news()
+	switch {
+	case news == "":
+		n.Reason = "there is nothing new to learn from"
+		return nil
+	case !n.mustForget && !hasBothOutcomes(n.log):
+		n.Reason = "there is nothing to learn until there are both right and wrong answers"
+		return nil
+	}
+	n.Say(news)
+	continues := n.shouldContinue()
+	verdict := "it is deployed unjudged, as was asked"
+	switch {
+	case n.mustForget:
+		verdict = "the old model had learned from a student who has been erased"
+	case !n.Accept:
+		if err := n.judge(ctx, continues); err != nil {
+			return err
+		}
+		var passes bool
+		if passes, verdict = n.verdict(); !passes {
+			n.Reason = verdict
+			return nil
+		}
+		continues = continues && (n.Trial == nil || !n.Trial.afresh)
+	}
+	n.Say("training on all " + usertext.Count(n.log.Len(), "answer"))
+	_, afresh, err := n.train(ctx, n.log, continues)
+	if err != nil {
+		return err
+	}
+	if err := n.shelf.deploy(record{Digest: n.digest(), Erasures: n.course.Erasures}); err != nil {
+		return err
+	}
+	n.Swapped, n.Afresh, n.Reason = true, afresh, news+", and "+verdict
+	return nil
+}
+
+// news says what has changed since the live model was trained, or returns "".
+func (n *night) news() string {
+	recorded := readRecord(n.shelf.live).Digest
+	switch {
+	case len(n.fresh) > 0:
+		return "it learns from " + usertext.Count(len(n.fresh), "new answer")
+	case n.mustForget:
+		return "answers have been removed"
+	case n.log.Len() == 0 || recorded == n.digest():
+		return ""
+	case recorded != "":
+		return "answers or items have changed"
+	case n.changes.Mended > 0:
+		return "answers have been changed or removed"
+	case slices.ContainsFunc(n.course.Items, n.live.hasOtherSkills):
+		return "items have other skills"
+	}
+	return ""
+}
+
+func hasBothOutcomes(log *schema.Log) bool {
+	return slices.Contains(log.Outcome, schema.Correct) && slices.Contains(log.Outcome, schema.Wrong)
+}

@@ -1,0 +1,102 @@
+package retrain
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"hash/fnv"
+	"math"
+	"slices"
+
+	"mastery/data/schema"
+	"mastery/internal/base/random"
+	"mastery/internal/features/timeline"
+)
+
+// sortInTime keeps the order of rows that have the same time.
+func sortInTime(log *schema.Log, rows []int32) {
+	slices.SortStableFunc(rows, func(a, b int32) int { return cmp.Compare(log.Time[a], log.Time[b]) })
+}
+
+// others lists the rows of a log that are not among some.
+func others(log *schema.Log, rows []int32) (rest []int32) {
+	isListed := make([]bool, log.Len())
+	for _, row := range rows {
+		isListed[row] = true
+	}
+	for row := range int32(log.Len()) {
+		if !isListed[row] {
+			rest = append(rest, row)
+		}
+	}
+	return rest
+}
+
+// without returns a log that lacks some rows.
+func without(log *schema.Log, rows []int32) *schema.Log {
+	if len(rows) == 0 {
+		return log
+	}
+	kept := others(log, rows)
+	rest := log.Select(kept)
+	for i := range rest.Joined {
+		lostPartner := i == 0 || kept[i-1] != kept[i]-1
+		rest.Joined[i] = rest.Joined[i] && !lostPartner
+	}
+	return rest
+}
+
+// asking returns the view that asks some rows as its test. Their outcomes feed the history if observed has that part.
+func asking(log *schema.Log, rows []int32, observed timeline.Part) *timeline.View {
+	parts := slices.Repeat([]timeline.Part{timeline.Training}, log.Len())
+	for _, row := range rows {
+		parts[row] = timeline.Test
+	}
+	return timeline.New(log).View(parts, timeline.Test, observed)
+}
+
+// keyOf is a hash of an answer's student, item, time and outcome.
+func keyOf(log *schema.Log, row int32) uint64 {
+	text := append([]byte(log.User.At(int(row))), 0)
+	text = append(text, log.Item.At(int(row))...)
+	text = binary.LittleEndian.AppendUint64(text, math.Float64bits(log.Time[row]))
+	hash := fnv.New64a()
+	_, _ = hash.Write(append(text, byte(log.Outcome[row])))
+	return random.Scramble(hash.Sum64())
+}
+
+// digest is a hash of the night's items, and of its answers in any order.
+func (n *night) digest() string {
+	log := n.log
+	sets := slices.Concat(log.Facts.Sets(), log.Discrete)
+	if log.Skills != nil {
+		sets = append(sets, log.Skills)
+	}
+	numbers := slices.Concat(log.Facts.Numbers(), log.Continuous)
+	var sum uint64
+	for row := range log.Len() {
+		key := keyOf(log, int32(row))
+		sum += key
+		for _, column := range sets {
+			for _, code := range column.At(row) {
+				sum += mix(key, column.Name, column.IDs.Names()[code])
+			}
+		}
+		for _, column := range numbers {
+			if value := float64(column.Values[row]); !math.IsNaN(value) && value != 0 {
+				sum += mix(key^math.Float64bits(value), column.Name, "")
+			}
+		}
+	}
+	items, _ := json.Marshal(n.course.Items) // they came from JSON or a table, and so hold no NaN
+	return fmt.Sprintf("%016x%x", sum, sha256.Sum256(items))
+}
+
+// mix joins an answer's key with one of its cells.
+func mix(key uint64, column, value string) uint64 {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(column + "\x00" + value))
+	return random.Scramble(key ^ hash.Sum64())
+}
