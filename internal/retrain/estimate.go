@@ -1,16 +1,10 @@
 package retrain
 
-import (
-	"math"
-
-	"mastery/data/schema"
-)
+import "math"
 
 const (
-	// clearErrors is the number of standard errors by which one model must beat another.
-	clearErrors = 2
-	// fewestStudents is the number under which students are too few to show how much they vary.
-	fewestStudents = 10
+	// fewestGroups is the number under which students, or items, are too few to show how much they vary.
+	fewestGroups = 5
 	// fewestAnswers is the number under which answers prove nothing.
 	fewestAnswers = 20
 )
@@ -18,8 +12,15 @@ const (
 // estimate is a mean with its standard error.
 type estimate struct{ mean, error float64 }
 
-// meanOver returns the mean of a value over some rows. Its error allows for one student's answers being alike.
-func meanOver(log *schema.Log, rows []int32, value func(row int32) float64) estimate {
+// isAbove reports whether the mean exceeds a level by that many standard errors.
+func (e estimate) isAbove(level, errors float64) bool { return e.mean > level+errors*e.error }
+
+// isBelow is the opposite of isAbove.
+func (e estimate) isBelow(level, errors float64) bool { return e.mean < level-errors*e.error }
+
+// meanOver returns the mean of a value over some rows. Its error allows for the rows of one group being alike,
+// as a student's are. Each grouping has a code for every row of the log, and the one with the largest error counts.
+func meanOver(rows []int32, value func(row int32) float64, groupings ...[]int32) estimate {
 	count := float64(len(rows))
 	var mean float64
 	for _, row := range rows {
@@ -29,16 +30,20 @@ func meanOver(log *schema.Log, rows []int32, value func(row int32) float64) esti
 		return estimate{mean, math.Inf(1)}
 	}
 	var squares float64
-	byStudent := map[int32]float64{}
 	for _, row := range rows {
-		deviation := value(row) - mean
-		squares += deviation * deviation
-		byStudent[log.User.Codes[row]] += deviation
+		squares += math.Pow(value(row)-mean, 2)
 	}
-	if students := float64(len(byStudent)); students >= fewestStudents {
-		squares = 0
-		for _, deviation := range byStudent {
-			squares += deviation * deviation * students / (students - 1)
+	for _, codes := range groupings {
+		deviations := map[int32]float64{}
+		for _, row := range rows {
+			deviations[codes[row]] += value(row) - mean
+		}
+		var grouped float64
+		for _, deviation := range deviations {
+			grouped += deviation * deviation
+		}
+		if groups := float64(len(deviations)); groups >= fewestGroups {
+			squares = max(squares, grouped*groups/(groups-1))
 		}
 	}
 	return estimate{mean, math.Sqrt(squares) / count}

@@ -15,8 +15,8 @@ import (
 const (
 	// A trial holds out the latest of trialParts of the new answers.
 	trialParts = 3
-	// leastHarm is the log loss within which two models are as good, however many answers tell them apart.
-	leastHarm = 0.001
+	// The new model loses a trial where its log loss is higher by leastHarm, and by losingErrors standard errors.
+	leastHarm, losingErrors = 0.001, 3
 )
 
 // Trial compares the live model with a newer one on answers that neither has learned from.
@@ -30,7 +30,7 @@ type Trial struct {
 	afresh bool
 }
 
-func (t *Trial) isLost() bool { return t.New-t.Old > max(clearErrors*t.Error, leastHarm) }
+func (t *Trial) isLost() bool { return t.New-t.Old > max(losingErrors*t.Error, leastHarm) }
 
 func (t *Trial) isWon() bool { return t.Old-t.New > clearErrors*t.Error }
 
@@ -54,8 +54,9 @@ func (n *night) judge(ctx context.Context, continues bool) error {
 		return err
 	}
 	oldLosses, newLosses := n.losses(n.live.served, tested), n.losses(candidate, tested)
-	old := meanOver(n.log, tested, func(row int32) float64 { return oldLosses[row] })
-	harm := meanOver(n.log, tested, func(row int32) float64 { return newLosses[row] - oldLosses[row] })
+	old := meanOver(tested, func(row int32) float64 { return oldLosses[row] })
+	harmOf := func(row int32) float64 { return newLosses[row] - oldLosses[row] }
+	harm := meanOver(tested, harmOf, n.log.User.Codes, n.log.Item.Codes)
 	n.Trial = &Trial{Answers: len(tested), Old: old.mean, New: old.mean + harm.mean, Error: harm.error, afresh: afresh}
 	if n.Trial.isLost() && !afresh {
 		return n.judge(ctx, false)

@@ -13,9 +13,11 @@ import (
 )
 
 const (
-	// Answers are held where the live model loses leastExcess an answer more than a constant does, and that is
-	// wholeErrors standard errors. A span that was picked for looking bad needs spanErrors.
-	leastExcess, wholeErrors, spanErrors = 0.01, 3, 4.5
+	// Answers are held where the live model loses more on them than a constant does, by leastExcess an answer and by
+	// sureErrors standard errors. If it would clearly fit them better inverted, clearErrors are enough.
+	leastExcess, clearErrors, sureErrors = 0.01, 2, 4
+	// A span that was picked for looking bad must meet both tests by sureErrors, and have fewestInSpan answers.
+	fewestInSpan = 100
 	// Nor are they held if they follow the model's logits with mostSlope or more: it is then only too sure of itself.
 	mostSlope = 0.25
 	// A model of under provenAnswers may know nothing, so it holds only the answers that clearly run against it.
@@ -73,7 +75,7 @@ func (n *night) screen() (held [][]int32) {
 	n.live.served.PredictView(asking(log, slices.Concat(suspects, fresh), timeline.Training), n.Threads, s.p)
 
 	for _, rows := range earlier {
-		if excess, _ := s.againstConstant(rows); excess.mean > 0 || s.fails(s.worstSpan(rows), spanErrors) {
+		if excess, _ := s.againstConstant(rows); excess.mean > 0 || s.isBadSpan(s.worstSpan(rows)) {
 			held = append(held, rows)
 		}
 	}
@@ -126,9 +128,8 @@ func (s screening) logit(row int32) float64 {
 // since its ends are not sharp.
 func (s screening) faultyPart(rows []int32) (first, end int) {
 	span := s.worstSpan(rows)
-	isWholeBad := s.fails(rows, wholeErrors)
-	if !s.fails(span, spanErrors) {
-		if isWholeBad {
+	if !s.isBadSpan(span) {
+		if s.isWorse(rows, sureErrors) || s.isWorse(rows, clearErrors) && s.looksInverted(rows, clearErrors+1) {
 			return 0, len(rows)
 		}
 		return 0, 0
@@ -159,8 +160,7 @@ func (s screening) worstSpan(rows []int32) (worst []int32) {
 		if gain <= 0 {
 			gain, first = 0, i
 		}
-		isCorrect := s.log.Outcome[row] == schema.Correct
-		gain += metrics.LogLoss(s.p[row], isCorrect) - metrics.LogLoss(s.p[row], !isCorrect)
+		gain += s.gainIfInverted(row)
 		if gain > most {
 			most, worst = gain, rows[first:i+1]
 		}
@@ -168,21 +168,37 @@ func (s screening) worstSpan(rows []int32) (worst []int32) {
 	return worst
 }
 
-// fails reports whether the model does worse than a constant on some rows, by that many standard errors.
-func (s screening) fails(rows []int32, errors float64) bool {
-	excess, spread := s.againstConstant(rows)
-	// The excess is the spread where outcomes ignore the logits, and falls by twice the spread for each unit of slope.
-	least := max(errors*excess.error, leastExcess, (1-2*mostSlope)*spread)
-	if !s.isProven {
-		least = max(least, spread+errors*excess.error)
+// gainIfInverted is how much less the model would lose on a row that had the other outcome.
+func (s screening) gainIfInverted(row int32) float64 {
+	if s.log.Outcome[row] == schema.Correct {
+		return -s.logit(row)
 	}
-	return excess.mean > least
+	return s.logit(row)
+}
+
+func (s screening) isBadSpan(rows []int32) bool {
+	return len(rows) >= fewestInSpan && s.isWorse(rows, sureErrors) && s.looksInverted(rows, sureErrors)
+}
+
+// looksInverted reports whether the model would fit some rows better inverted, by that many standard errors.
+func (s screening) looksInverted(rows []int32, errors float64) bool {
+	return meanOver(rows, s.gainIfInverted, s.log.User.Codes).isAbove(0, errors)
+}
+
+// isWorse reports whether the model does worse than a constant on some rows, by that many standard errors.
+func (s screening) isWorse(rows []int32, errors float64) bool {
+	excess, spread := s.againstConstant(rows)
+	if !s.isProven && !excess.isAbove(spread, errors) {
+		return false
+	}
+	// The excess is the spread where outcomes ignore the logits, and falls by twice the spread for each unit of slope.
+	return excess.isAbove(0, errors) && excess.mean > max(leastExcess, (1-2*mostSlope)*spread)
 }
 
 // passes reports whether the model clearly beats a constant on some rows.
 func (s screening) passes(rows []int32) bool {
 	excess, _ := s.againstConstant(rows)
-	return excess.mean+clearErrors*excess.error < 0
+	return excess.isBelow(0, clearErrors)
 }
 
 // againstConstant returns how much more the model loses on some rows than a constant does. The constant is the model's
@@ -197,9 +213,9 @@ func (s screening) againstConstant(rows []int32) (excess estimate, spread float6
 	for _, row := range rows {
 		spread += (metrics.LogLoss(s.p[row], false) - metrics.LogLoss(constant, false)) / float64(len(rows))
 	}
-	excess = meanOver(s.log, rows, func(row int32) float64 {
+	excessOf := func(row int32) float64 {
 		isCorrect := s.log.Outcome[row] == schema.Correct
 		return metrics.LogLoss(s.p[row], isCorrect) - metrics.LogLoss(constant, isCorrect)
-	})
-	return excess, spread
+	}
+	return meanOver(rows, excessOf, s.log.User.Codes), spread
 }
