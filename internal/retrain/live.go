@@ -3,6 +3,7 @@ package retrain
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -81,22 +82,29 @@ func (r *liveRun) unmet(log *schema.Log) (rows []int32) {
 	return rows
 }
 
-// skillsOf names the skills that the model has for an item. It has none where each item is its own skill.
-func (r *liveRun) skillsOf(item string) (names []string) {
-	if e := r.Encoder; e.SkillSource != features.FromItems {
-		for _, skill := range e.SkillsOf(e.Items.ID(item)) {
-			names = append(names, e.SkillName(skill))
+// hasOtherSkills reports whether an item that the model was trained on has lost the skills that it had then.
+func (r *liveRun) hasOtherSkills(log *schema.Log, items []schema.Item) bool {
+	e := r.Encoder
+	isSame := map[features.ID]bool{}
+	compare := func(item string, names []string) {
+		id := e.Items.ID(item)
+		if len(names) == 0 || !e.Items.IsTrained(id) || isSame[id] {
+			return
+		}
+		var skills []features.ID
+		for _, name := range names {
+			skills = append(skills, e.Skills.ID(name))
+		}
+		slices.Sort(skills)
+		isSame[id] = slices.Equal(slices.Compact(skills), slices.Sorted(slices.Values(e.SkillsOf(id))))
+	}
+	for _, item := range items {
+		compare(item.ID, item.Skills)
+	}
+	if e.SkillSource == features.FromRows && log.Skills != nil {
+		for row := range log.Len() {
+			compare(log.Item.At(row), log.Skills.Names(log.Skills.At(row)))
 		}
 	}
-	return names
-}
-
-// hasOtherSkills reports whether an item that the model was trained on now has other skills.
-func (r *liveRun) hasOtherSkills(item schema.Item) bool {
-	items := r.Encoder.Items
-	if len(item.Skills) == 0 || !items.IsTrained(items.ID(item.ID)) {
-		return false
-	}
-	was := slices.Sorted(slices.Values(r.skillsOf(item.ID)))
-	return !slices.Equal(was, slices.Compact(slices.Sorted(slices.Values(item.Skills))))
+	return slices.Contains(slices.Collect(maps.Values(isSame)), false)
 }

@@ -3,6 +3,7 @@
 package retrain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 
 	"mastery/data/schema"
 	"mastery/internal/base/usertext"
+	"mastery/internal/features"
+	"mastery/internal/training"
 	"mastery/internal/training/ledger"
 )
 
@@ -18,7 +21,7 @@ import (
 type Course struct {
 	// Log has every answer, with its time.
 	Log *schema.Log
-	// Items describe the catalogue. What a later one says of an item overrules an earlier one.
+	// Items are the rows of its item table, and may be nil.
 	Items []schema.Item
 	// Erasures counts the students who have ever been erased. It must be read before the log.
 	Erasures int64
@@ -28,8 +31,8 @@ type Course struct {
 type Options struct {
 	// Link is a symbolic link to the live run. New runs are made beside it.
 	Link string
-	// Read is called once no other retraining of the link can start.
-	Read func(context.Context) (Course, error)
+	// Read is called once no other retraining of the link can start, with the live model's encoder.
+	Read func(context.Context, *features.Encoder) (Course, error)
 	// Keep is the number of runs to keep, the live one included.
 	Keep int
 	// Accept learns from every answer, and deploys the model unjudged.
@@ -107,7 +110,10 @@ func Run(ctx context.Context, options Options) (*Outcome, error) {
 	if n.live, err = openLive(s.live); err != nil {
 		return nil, err
 	}
-	if n.course, err = options.Read(ctx); err != nil {
+	if n.course, err = options.Read(ctx, n.live.Encoder); err != nil {
+		return nil, err
+	}
+	if err := n.describeItems(); err != nil {
 		return nil, err
 	}
 	if err := n.sortAnswers(); err != nil {
@@ -122,6 +128,38 @@ func Run(ctx context.Context, options Options) (*Outcome, error) {
 	n.Outcome.Run = s.live
 	n.Removed, n.Traces, err = s.tidy(options.Keep, n.holdsErased)
 	return &n.Outcome, err
+}
+
+// describeItems adds what the live run's own item table said of an item, where the course does not say otherwise.
+func (n *night) describeItems() error {
+	described, err := training.DescribedItems(directoryOf(n.shelf.live))
+	if err != nil {
+		return err
+	}
+	items, places := slices.Clone(n.course.Items), map[string]int{}
+	for place, item := range items {
+		places[item.ID] = place
+	}
+	for _, earlier := range described {
+		place, isListed := places[earlier.ID]
+		if !isListed {
+			place, items = len(items), append(items, schema.Item{ID: earlier.ID})
+		}
+		item := &items[place]
+		item.Name, item.Text = cmp.Or(item.Name, earlier.Name), cmp.Or(item.Text, earlier.Text)
+		if item.Embedding == nil {
+			item.Embedding = earlier.Embedding
+		}
+		if item.Sides == nil {
+			item.Sides = earlier.Sides
+		}
+	}
+	n.course.Items = items
+	if n.live.Encoder.Content != nil && !slices.ContainsFunc(items, schema.Item.IsDescribed) {
+		return fmt.Errorf("%s has learned from an item table that is not stored, and a new model would lose that; "+
+			"give the table to mastery serve once, with --item-table", n.shelf.live)
+	}
+	return nil
 }
 
 // sortAnswers finds which answers are new, which must be held back, and what became of the old ones.
@@ -215,7 +253,7 @@ func (n *night) news() string {
 		return "answers or items have changed"
 	case n.changes.Mended > 0:
 		return "answers have been changed or removed"
-	case slices.ContainsFunc(n.course.Items, n.live.hasOtherSkills):
+	case n.live.hasOtherSkills(n.log, n.course.Items):
 		return "items have other skills"
 	}
 	return ""

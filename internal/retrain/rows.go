@@ -2,9 +2,7 @@ package retrain
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/binary"
-	"encoding/json"
 	"fmt"
 	"hash/fnv"
 	"math"
@@ -67,7 +65,7 @@ func keyOf(log *schema.Log, row int32) uint64 {
 	return random.Scramble(hash.Sum64())
 }
 
-// digest is a hash of the night's items, and of its answers in any order.
+// digest is a hash of the night's answers and of their items, in any order.
 func (n *night) digest() string {
 	log := n.log
 	sets := slices.Concat(log.Facts.Sets(), log.Discrete)
@@ -90,8 +88,17 @@ func (n *night) digest() string {
 			}
 		}
 	}
-	items, _ := json.Marshal(n.course.Items) // they came from JSON or a table, and so hold no NaN
-	return fmt.Sprintf("%016x%x", sum, sha256.Sum256(items))
+	isAnswered := map[string]bool{}
+	for row := range log.Len() {
+		isAnswered[log.Item.At(row)] = true
+	}
+	for _, item := range n.course.Items {
+		if isAnswered[item.ID] && (item.IsDescribed() || len(item.Skills) > 0) {
+			skills := slices.Sorted(slices.Values(item.Skills))
+			sum += mix(0, item.ID, fmt.Sprintf("%q %q %q %v %q", item.Name, item.Text, skills, item.Embedding, item.Sides))
+		}
+	}
+	return fmt.Sprintf("%016x", sum)
 }
 
 // mix joins an answer's key with one of its cells.

@@ -1,9 +1,7 @@
 package retrain
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"mastery/data"
@@ -60,138 +58,34 @@ func (n *night) logsFor(whole *schema.Log) training.Logs {
 	log, e := new(*whole), n.live.Encoder
 	isRead := func(column string) bool { return slices.Contains(e.SideColumns(), column) }
 	log.Discrete = slices.DeleteFunc(slices.Clone(log.Discrete), func(c *schema.SetColumn) bool { return !isRead(c.Name) })
-	log.Continuous = slices.DeleteFunc(slices.Clone(log.Continuous), func(c *schema.NumberColumn) bool { return !isRead(c.Name) })
-	if !e.Days.IsZero() {
-		log.Hints.Days = e.Days
+	log.Continuous = slices.DeleteFunc(slices.Clone(log.Continuous), func(c *schema.NumberColumn) bool {
+		return !isRead(c.Name)
+	})
+	items := n.course.Items
+	if n.mustForget {
+		items = n.withoutErasedItems()
 	}
-
-	table := &schema.ItemTable{Source: "the course's items", Items: n.catalogue()}
-	if !hasBothOutcomes(log) {
-		if len(table.Items) == 0 {
-			table.Items = []schema.Item{{ID: "placeholder", Active: new(false)}} // a model needs an item
-		}
-		return training.Logs{ItemTable: table}
+	table := &schema.ItemTable{Source: "the course's catalogue", Items: items}
+	switch {
+	case hasBothOutcomes(log) && len(items) == 0:
+		return training.Logs{Data: log}
+	case hasBothOutcomes(log):
+		return training.Logs{Data: log, ItemTable: table}
+	case len(items) == 0:
+		table.Items = []schema.Item{{ID: "placeholder", Active: new(false)}} // a model needs an item
 	}
-	if e.SkillSource == features.FromRows {
-		log.Skills = n.moveSkillsToRows(log, table.Items)
-	} else {
-		completeSkills(log, table.Items, e.SkillSource == features.FromItems)
-	}
-	return training.Logs{Data: log, ItemTable: table}
+	return training.Logs{ItemTable: table}
 }
 
-// catalogue lists the items that the live model knows, those of the course and those of its answers, each once.
-func (n *night) catalogue() (items []schema.Item) {
-	places := map[string]int{}
-	add := func(item schema.Item) {
-		if place, isListed := places[item.ID]; isListed {
-			items[place] = overlay(items[place], item)
-		} else {
-			places[item.ID] = len(items)
-			items = append(items, item)
-		}
-	}
-	isAnswered := map[string]bool{}
-	for row := range n.log.Len() {
-		isAnswered[n.log.Item.At(row)] = true
-	}
-	e := n.live.Encoder
-	for _, name := range e.ItemNames() {
-		id := e.Items.ID(name)
-		item := schema.Item{ID: name, Skills: n.live.skillsOf(name), Position: e.Position(id)}
-		if e.IsRetired(id) {
-			item.Active = new(false)
-		}
-		// An item that only an erased student's answers named goes with them.
-		isOnlyOfAnswers := e.Items.IsTrained(id) && (e.SkillSource != features.FromQMatrix || item.Skills == nil)
-		if !n.mustForget || isAnswered[name] || !isOnlyOfAnswers {
-			add(item)
-		}
-	}
-	for _, item := range n.course.Items {
-		add(item)
-	}
-	for _, name := range slices.Sorted(maps.Keys(isAnswered)) {
-		add(schema.Item{ID: name})
-	}
-	return items
-}
-
-// overlay returns an item with the fields that a later description gives.
-func overlay(item, later schema.Item) schema.Item {
-	item.Name, item.Text = cmp.Or(later.Name, item.Name), cmp.Or(later.Text, item.Text)
-	item.Position, item.Active = cmp.Or(later.Position, item.Position), cmp.Or(later.Active, item.Active)
-	if len(later.Skills) > 0 {
-		item.Skills = later.Skills
-	}
-	if len(later.Embedding) > 0 {
-		item.Embedding = later.Embedding
-	}
-	if len(later.Sides) > 0 {
-		item.Sides = later.Sides
-	}
-	return item
-}
-
-// ownSkills names the skills that came with an answer.
-func ownSkills(log *schema.Log, row int) []string {
-	if log.Skills == nil {
-		return nil
-	}
-	return log.Skills.Names(log.Skills.At(row))
-}
-
-// moveSkillsToRows is for a model whose answers name their skills. It returns each answer's own, or its item's if it
-// has none or the catalogue states them. It takes the skills off the items that are answered, or training would
-// read the items as a q-matrix.
-func (n *night) moveSkillsToRows(log *schema.Log, items []schema.Item) *schema.SetColumn {
-	usual := map[string][]string{}
-	for _, item := range items {
-		usual[item.ID] = item.Skills
-	}
-	isStated := map[string]bool{}
-	for _, item := range n.course.Items {
-		isStated[item.ID] = isStated[item.ID] || len(item.Skills) > 0
-	}
-	column, isAnswered := &schema.SetColumn{Name: "skills"}, map[string]bool{}
-	for row := range log.Len() {
-		id, skills := log.Item.At(row), ownSkills(log, row)
-		if len(skills) == 0 || isStated[id] {
-			skills = usual[id]
-		}
-		column.Append(skills...)
+// withoutErasedItems returns the course's items, but for those that only an erased student's answers had named.
+func (n *night) withoutErasedItems() []schema.Item {
+	e, isAnswered := n.live.Encoder, map[string]bool{}
+	for _, id := range n.course.Log.Item.IDs.Names() {
 		isAnswered[id] = true
 	}
-	for i := range items {
-		if isAnswered[items[i].ID] {
-			items[i].Skills = nil
-		}
-	}
-	return column
-}
-
-// completeSkills gives an item without skills those that its answers name. Where each item has been its own skill
-// and some now have others, the rest stay their own.
-func completeSkills(log *schema.Log, items []schema.Item, wereOwnSkills bool) {
-	named := map[string][]string{}
-	for row := range log.Len() {
-		if id := log.Item.At(row); len(named[id]) == 0 {
-			named[id] = ownSkills(log, row)
-		}
-	}
-	log.Skills = nil
-	hasSkills := func(item schema.Item) bool { return len(item.Skills) > 0 }
-	for i, item := range items {
-		if !hasSkills(item) {
-			items[i].Skills = named[item.ID]
-		}
-	}
-	if !wereOwnSkills || !slices.ContainsFunc(items, hasSkills) {
-		return
-	}
-	for i, item := range items {
-		if !hasSkills(item) {
-			items[i].Skills = []string{item.ID}
-		}
-	}
+	return slices.DeleteFunc(slices.Clone(n.course.Items), func(item schema.Item) bool {
+		isInQMatrix := e.SkillSource == features.FromQMatrix && len(item.Skills) > 0
+		isAuthored := isInQMatrix || item.IsDescribed() || item.IsListed()
+		return e.Items.IsTrained(e.Items.ID(item.ID)) && !isAnswered[item.ID] && !isAuthored
+	})
 }

@@ -25,6 +25,7 @@ const (
 	ContextFile     = "context.safetensors"
 	SourcesFile     = "sources.safetensors"
 	LedgerFile      = "ledger.safetensors"
+	ItemsFile       = "items.json"
 	// InitPredictionsFile has the predictions of the model of --init.
 	InitPredictionsFile = "init-predictions.csv"
 	LockFile            = ".lock"
@@ -33,7 +34,7 @@ const (
 // runFiles is in the order in which to remove them, so that what is left never looks finished.
 var runFiles = []string{
 	MetricsFile, PredictionsFile, InitPredictionsFile, LedgerFile, SourcesFile, logcopy.FileName, ContextFile,
-	HistoryFile, model.FileName, StateFile,
+	ItemsFile, HistoryFile, model.FileName, StateFile,
 }
 
 // Directory is where a run is kept, which one process uses at a time.
@@ -124,7 +125,9 @@ func (d *Directory) clearOutdated() error {
 }
 
 // HasRunFiles reports whether path is a directory with any file of a run.
-func HasRunFiles(path string) bool { return slices.ContainsFunc(runFiles, (&Directory{Path: path}).has) }
+func HasRunFiles(path string) bool {
+	return slices.ContainsFunc(runFiles, (&Directory{Path: path}).has)
+}
 
 // Remove deletes a run's files, and then its directory unless that holds others.
 func Remove(path string) error {

@@ -49,12 +49,12 @@ func fitPrior(logs Logs, options Options) (*Trained, error) {
 	result.Settings, result.Reading = m.Settings, options.Reading
 	result.Fingerprints = map[string]string{"item-table": fingerprintItems(logs.ItemTable.Items)}
 	if options.Directory != "" {
-		err = savePrior(m, result, options)
+		err = savePrior(m, result, logs.ItemTable.Items, options)
 	}
 	return &Trained{Model: m, Result: result}, err
 }
 
-func savePrior(m *model.Model, result *Result, options Options) error {
+func savePrior(m *model.Model, result *Result, items []schema.Item, options Options) error {
 	directory, err := Claim(options.Directory, false, options.Overwrite)
 	if err != nil {
 		return err
@@ -68,6 +68,9 @@ func savePrior(m *model.Model, result *Result, options Options) error {
 		return err
 	}
 	if err := checkpoint.ReplaceWith(directory.file(model.FileName), m.Write); err != nil {
+		return err
+	}
+	if err := directory.saveItems(items); err != nil {
 		return err
 	}
 	return checkpoint.Replace(directory.file(MetricsFile), text)

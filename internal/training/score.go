@@ -103,6 +103,9 @@ func (r *run) savePredictions(m *model.Model, test *timeline.View) error {
 	if err := r.saveSources(test); err != nil {
 		return err
 	}
+	if err := r.Directory.saveItems(r.Items); err != nil {
+		return err
+	}
 	if err := r.saveLedger(m); err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"mastery/data"
+	"mastery/internal/features"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model"
 	"mastery/internal/model/metrics"
@@ -79,7 +80,9 @@ func (c course) retrain(link string, sound, end int) *retrain.Outcome {
 			part.Outcome[row] = data.Correct - part.Outcome[row]
 		}
 	}
-	read := func(context.Context) (retrain.Course, error) { return retrain.Course{Log: part}, nil }
+	read := func(context.Context, *features.Encoder) (retrain.Course, error) {
+		return retrain.Course{Log: part}, nil
+	}
 	options := retrain.Options{Link: link, Read: read, Keep: 2, Threads: 1, Say: func(string) {}}
 	return must(retrain.Run(context.Background(), options))
 }
