@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/fnv"
+	"math"
 	"slices"
 	"time"
 )
@@ -96,7 +97,7 @@ const (
 	answerColumns   = "student, id, item, correct, time, stamped, details"
 	insertedColumns = "course, " + answerColumns
 	selectAnswers   = "SELECT serial, " + answerColumns + " FROM answers WHERE course = $1 "
-	selectHistory   = selectAnswers + "AND student = $2 AND serial >= $3 ORDER BY serial"
+	selectHistory   = selectAnswers + "AND student = $2 AND serial >= $3 ORDER BY serial LIMIT $4"
 	lastSerial      = `coalesce((
 		SELECT serial FROM answers WHERE course = $1 AND student = $2 ORDER BY serial DESC LIMIT 1), 0)`
 )
@@ -113,9 +114,18 @@ func scanAnswer(rows *sql.Rows, a *Answer) error {
 	return nil
 }
 
-// History returns a student's answers from a serial on, in order of arrival.
-func (s *Store) History(ctx context.Context, student string, from int64) ([]Answer, error) {
-	rows, err := s.history.QueryContext(ctx, s.course, student, from)
+// All is the limit of a whole history.
+const All = math.MaxInt32
+
+// History returns a student's answers from a serial on, in order of arrival, up to a limit.
+func (s *Store) History(ctx context.Context, student string, from int64, limit int) ([]Answer, error) {
+	rows, err := s.history.QueryContext(ctx, s.course, student, from, limit)
+	return collect(rows, err, scanAnswer)
+}
+
+// Recent is History for a write, and waits behind no read.
+func (s *Store) Recent(ctx context.Context, student string, from int64, limit int) ([]Answer, error) {
+	rows, err := s.checking.QueryContext(ctx, selectHistory, s.course, student, from, limit)
 	return collect(rows, err, scanAnswer)
 }
 

@@ -78,7 +78,7 @@ func (s *Store) appendFresh(ctx context.Context, fresh, history []Answer, counts
 		return fresh, nil
 	}
 	student := history[0].Student
-	stored, err := s.History(ctx, student, 0)
+	stored, err := s.History(ctx, student, 0, All)
 	if err != nil {
 		return nil, err
 	}

@@ -41,8 +41,10 @@ type engine interface {
 type Store struct {
 	engine           engine
 	reading, writing *sql.DB
-	shared           bool
-	history          *sql.Stmt
+	// checking has the connections on which a write reads.
+	checking *sql.DB
+	shared   bool
+	history  *sql.Stmt
 
 	course string
 	// path is that of an SQLite file.
@@ -53,6 +55,7 @@ type Store struct {
 	queue chan *write
 	// turns has room for each group that may be on its way to the disk at once.
 	turns   chan struct{}
+	bulk    bulk
 	closers []func() error
 }
 
@@ -68,6 +71,7 @@ func Open(ctx context.Context, source, course string) (_ *Store, err error) {
 		return nil, err
 	}
 	s := &Store{course: course, queue: make(chan *write, groupRows), shared: IsPostgres(source)}
+	s.bulk.turn = make(chan struct{}, 1)
 	open, writers := s.openSQLite, 1
 	if s.shared {
 		open, writers = s.openPostgres, postgresWriters
@@ -120,6 +124,14 @@ func (s *Store) migrate(ctx context.Context, dialect goose.Dialect, folder strin
 		return fmt.Errorf("the database has schema version %d, and this release knows %d; upgrade", stored, known)
 	}
 	return err
+}
+
+// pool keeps up to that many of a database's connections open, until the store is closed.
+func (s *Store) pool(db *sql.DB, connections int) *sql.DB {
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	s.closers = append(s.closers, db.Close)
+	return db
 }
 
 // change does its work in one transaction.
