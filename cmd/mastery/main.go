@@ -28,6 +28,7 @@ func commands() []*cobra.Command {
 		traceCommand(),
 		irtCommand(),
 		serveCommand(),
+		retrainCommand(),
 		simulateCommand(),
 		evalCommand(),
 		compareCommand(),

@@ -59,7 +59,7 @@ type Outcome struct {
 	Trial *Trial `json:"trial,omitempty"`
 	// Held has the answers that were not learned from, since they look faulty.
 	Held []Span `json:"held,omitempty"`
-	// Removed lists the runs that were deleted. Traces lists those that hold an erased student, and must be deleted by hand.
+	// Removed lists the runs that were deleted, and Traces those that may hold an erased student and were not.
 	Removed []string `json:"removed,omitempty"`
 	Traces  []string `json:"traces,omitempty"`
 }
@@ -75,7 +75,7 @@ func (o *Outcome) String() string {
 		text += fmt.Sprintf("Removed %s.\n", strings.Join(o.Removed, ", "))
 	}
 	for _, path := range o.Traces {
-		text += fmt.Sprintf("%s has learned from an erased student, and may be in other use; delete it yourself.\n", path)
+		text += fmt.Sprintf("%s may have learned from an erased student, and was left as it may be in use.\n", path)
 	}
 	return text
 }
@@ -127,6 +127,9 @@ func Run(ctx context.Context, options Options) (*Outcome, error) {
 	}
 	n.Outcome.Run = s.live
 	n.Removed, n.Traces, err = s.tidy(options.Keep, n.holdsErased)
+	if n.holdsErased(s.live) {
+		n.Traces = append(n.Traces, s.live)
+	}
 	return &n.Outcome, err
 }
 
@@ -155,9 +158,9 @@ func (n *night) describeItems() error {
 		}
 	}
 	n.course.Items = items
-	if n.live.Encoder.Content != nil && !slices.ContainsFunc(items, schema.Item.IsDescribed) {
+	if n.live.Encoder.Content != nil && !n.Accept && !slices.ContainsFunc(items, schema.Item.IsDescribed) {
 		return fmt.Errorf("%s has learned from an item table that is not stored, and a new model would lose that; "+
-			"give the table to mastery serve once, with --item-table", n.shelf.live)
+			"post its items to the server, or go without them with --accept", n.shelf.live)
 	}
 	return nil
 }
@@ -180,23 +183,30 @@ func (n *night) sortAnswers() (err error) {
 	if n.live.ledger != nil {
 		n.changes = n.live.ledger.Changes(n.log)
 	}
-	n.mustForget = n.holdsErased(n.shelf.live)
+	n.mustForget = n.holdsErased(n.shelf.live) && !n.wasNeverImported()
 	return nil
+}
+
+// wasNeverImported reports whether the live model was trained by hand on a log of which the course lacks most, and
+// more than erasures explain. A model of the rest would be no replacement.
+func (n *night) wasNeverImported() bool {
+	isHandMade := n.live.ledger != nil && readRecord(n.shelf.live).Digest == ""
+	return isHandMade && 2*n.changes.Remaining < n.live.ledger.Learned && int64(n.changes.Mended) > n.course.Erasures
 }
 
 // holdsErased reports whether a run may have learned from a student who has been erased since.
 func (n *night) holdsErased(path string) bool {
-	erasures := n.course.Erasures - readRecord(path).Erasures
-	if erasures <= 0 {
+	if n.course.Erasures <= readRecord(path).Erasures {
 		return false
 	}
 	run, err := openLive(path)
-	if err != nil || run.ledger == nil {
-		return err != nil || !run.Untrained
+	switch {
+	case err != nil:
+		return true
+	case run.ledger == nil:
+		return !run.Untrained
 	}
-	changes := run.ledger.Changes(n.log)
-	wasNeverStored := changes.Remaining == 0 && int64(changes.Students) > erasures
-	return changes.Students > 0 && !wasNeverStored
+	return run.ledger.Changes(n.log).Students > 0
 }
 
 // replaceModel trains a model and deploys it, or finds a reason not to.

@@ -13,22 +13,21 @@ const (
 	gcPercent = 20
 )
 
-// limitMemory settles the budget, and has the collector keep to it. A limit on the address space overrules the flag.
-func (c *call) limitMemory() {
-	if c.Memory == 0 {
-		c.Memory = cli.MachineMemory()
+// LimitMemory settles a budget in bytes, which is 0 if none is given, and has the collector keep to it.
+// A limit on the address space overrules the one given.
+func LimitMemory(budget int64) int64 {
+	if budget == 0 {
+		budget = cli.MachineMemory()
 	}
 	if left, limited := addressSpaceLeft(); limited {
-		c.lowerMemory(max(int64(cli.MachineShare*float64(left)), 1))
+		limit := max(int64(cli.MachineShare*float64(left)), 1)
+		if budget == 0 || limit < budget {
+			budget = limit
+		}
 	}
-	if c.Memory > 0 {
-		debug.SetMemoryLimit(int64(heapShare * float64(c.Memory)))
+	if budget > 0 {
+		debug.SetMemoryLimit(int64(heapShare * float64(budget)))
 	}
 	debug.SetGCPercent(gcPercent)
-}
-
-func (c *call) lowerMemory(limit int64) {
-	if c.Memory == 0 || limit < c.Memory {
-		c.Memory = limit
-	}
+	return budget
 }

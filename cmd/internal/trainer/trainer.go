@@ -53,7 +53,7 @@ func (c *call) train(ctx context.Context, stderr io.Writer) (*train.Result, erro
 	if err := c.checkDirectory(); err != nil {
 		return nil, err
 	}
-	c.limitMemory()
+	c.Memory = LimitMemory(c.Memory)
 	log, err := c.prepare(ctx, stderr)
 	if err != nil {
 		return nil, err
