@@ -2,12 +2,8 @@ package retrain
 
 import "math"
 
-const (
-	// fewestGroups is the number under which students, or items, are too few to show how much they vary.
-	fewestGroups = 5
-	// fewestAnswers is the number under which answers prove nothing.
-	fewestAnswers = 20
-)
+// fewestAnswers is the number under which answers prove nothing.
+const fewestAnswers = 20
 
 // estimate is a mean with its standard error.
 type estimate struct{ mean, error float64 }
@@ -42,7 +38,7 @@ func meanOver(rows []int32, value func(row int32) float64, groupings ...[]int32)
 		for _, deviation := range deviations {
 			grouped += deviation * deviation
 		}
-		if groups := float64(len(deviations)); groups >= fewestGroups {
+		if groups := float64(len(deviations)); groups > 1 {
 			squares = max(squares, grouped*groups/(groups-1))
 		}
 	}

@@ -6,7 +6,6 @@ import (
 
 	"mastery/data/schema"
 	"mastery/internal/base/usertext"
-	"mastery/internal/features/timeline"
 	"mastery/internal/model"
 	"mastery/internal/model/metrics"
 	"mastery/internal/tutor"
@@ -53,7 +52,8 @@ func (n *night) judge(ctx context.Context, continues bool) error {
 	if err != nil {
 		return err
 	}
-	oldLosses, newLosses := n.losses(n.live.served, tested), n.losses(candidate, tested)
+	oldLosses := servedLosses(n.live.served, n.log, tested, n.Threads)
+	newLosses := servedLosses(candidate, n.log, tested, n.Threads)
 	old := meanOver(tested, func(row int32) float64 { return oldLosses[row] })
 	harmOf := func(row int32) float64 { return newLosses[row] - oldLosses[row] }
 	harm := meanOver(tested, harmOf, n.log.User.Codes, n.log.Item.Codes)
@@ -64,15 +64,13 @@ func (n *night) judge(ctx context.Context, continues bool) error {
 	return nil
 }
 
-// losses returns a model's log loss on each of some rows as it would be served, with items learning live.
-func (n *night) losses(m *model.Model, rows []int32) []float64 {
-	view := asking(n.log, rows, timeline.Training|timeline.Test)
-	p := make([]float32, n.log.Len())
-	m.PredictView(view, n.Threads, p)
-	shifts, _ := tutor.New(m).Shifts(view, p, n.Threads)
-	losses := make([]float64, n.log.Len())
+// servedLosses returns a model's log loss on each of some rows as it would be served, with items learning live.
+func servedLosses(m *model.Model, log *schema.Log, rows []int32, threads int) []float64 {
+	view, p := predict(m, log, rows, threads)
+	shifts, _ := tutor.New(m).Shifts(view, p, threads)
+	losses := make([]float64, log.Len())
 	for _, row := range rows {
-		losses[row] = metrics.LogLoss(tutor.Shifted(p[row], shifts[row]), n.log.Outcome[row] == schema.Correct)
+		losses[row] = metrics.LogLoss(tutor.Shifted(p[row], shifts[row]), log.Outcome[row] == schema.Correct)
 	}
 	return losses
 }

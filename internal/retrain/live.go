@@ -10,7 +10,6 @@ import (
 
 	"mastery/data/schema"
 	"mastery/internal/features"
-	"mastery/internal/features/timeline"
 	"mastery/internal/model"
 	"mastery/internal/training"
 	"mastery/internal/training/ledger"
@@ -21,10 +20,12 @@ type liveRun struct {
 	*model.Model
 	// served also knows the items of the course's catalogue.
 	served *model.Model
-	// identity is how it was trained.
-	identity training.Identity
+	// trustsLog is set where it was trained with no guards.
+	trustsLog bool
 	// ledger is nil where it is not known what the model has learned from.
 	ledger *ledger.Ledger
+	// names are those of its answers, if a retraining made it.
+	names []int64
 }
 
 // openLive reads a run's directory, or a model's file.
@@ -33,15 +34,16 @@ func openLive(path string) (*liveRun, error) {
 	if err != nil {
 		return nil, err
 	}
-	run := &liveRun{Model: m, served: m, identity: training.Identity{Settings: m.Settings}}
+	run := &liveRun{Model: m, served: m}
 	directory := directoryOf(path)
 	if result, err := training.ReadResult(directory); err == nil {
-		run.identity = result.Identity
+		run.trustsLog = result.Holdout.TrustLog
 	}
 	fingerprint, err := m.Fingerprint()
 	if err != nil {
 		return nil, err
 	}
+	run.names = readNames(directory, fingerprint)
 	recorded, err := ledger.Load(filepath.Join(directory, training.LedgerFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -65,16 +67,16 @@ func (r *liveRun) knowsItsPast() bool { return r.ledger != nil || r.Untrained ||
 
 // unmet lists the rows of a log that were not in the model's own, in time. It lists all if that is not known.
 func (r *liveRun) unmet(log *schema.Log) (rows []int32) {
-	var parts []timeline.Part
-	if r.ledger != nil {
-		parts = r.ledger.Parts(log)
+	isMet := func(row int) bool { return r.TrainedUntil != nil && log.Time[row] <= *r.TrainedUntil }
+	if r.names != nil {
+		isNamed := named(log, r.names)
+		isMet = func(row int) bool { return isNamed[row] }
+	} else if r.ledger != nil {
+		parts := r.ledger.Parts(log)
+		isMet = func(row int) bool { return parts[row] != 0 }
 	}
 	for row := range log.Len() {
-		isMet := r.TrainedUntil != nil && log.Time[row] <= *r.TrainedUntil
-		if parts != nil {
-			isMet = parts[row] != 0
-		}
-		if !isMet {
+		if !isMet(row) {
 			rows = append(rows, int32(row))
 		}
 	}

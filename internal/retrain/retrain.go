@@ -237,16 +237,29 @@ func (n *night) replaceModel(ctx context.Context) error {
 		}
 		continues = continues && (n.Trial == nil || !n.Trial.afresh)
 	}
-	n.Say("training on all " + usertext.Count(n.log.Len(), "answer"))
-	_, afresh, err := n.train(ctx, n.log, continues)
+	afresh, err := n.deploy(ctx, continues)
 	if err != nil {
-		return err
-	}
-	if err := n.shelf.deploy(record{Digest: n.digest(), Erasures: n.course.Erasures}); err != nil {
 		return err
 	}
 	n.Swapped, n.Afresh, n.Reason = true, afresh, news+", and "+verdict
 	return nil
+}
+
+// deploy trains a model on every answer, and points the link at it.
+func (n *night) deploy(ctx context.Context, continues bool) (afresh bool, err error) {
+	n.Say("training on all " + usertext.Count(n.log.Len(), "answer"))
+	m, afresh, err := n.train(ctx, n.log, continues)
+	if err != nil {
+		return false, err
+	}
+	fingerprint, err := m.Fingerprint()
+	if err != nil {
+		return false, err
+	}
+	if err := n.saveRecord(fingerprint); err != nil {
+		return false, err
+	}
+	return afresh, n.shelf.deploy()
 }
 
 // news says what has changed since the live model was trained, or returns "".

@@ -11,6 +11,7 @@ import (
 	"mastery/data/schema"
 	"mastery/internal/base/random"
 	"mastery/internal/features/timeline"
+	"mastery/internal/model"
 )
 
 // sortInTime keeps the order of rows that have the same time.
@@ -46,23 +47,31 @@ func without(log *schema.Log, rows []int32) *schema.Log {
 	return rest
 }
 
-// asking returns the view that asks some rows as its test. Their outcomes feed the history if observed has that part.
-func asking(log *schema.Log, rows []int32, observed timeline.Part) *timeline.View {
+// predict returns the view that asks some rows, each after all its student's earlier answers, and a model's frozen
+// probabilities of those rows.
+func predict(m *model.Model, log *schema.Log, rows []int32, threads int) (*timeline.View, []float32) {
 	parts := slices.Repeat([]timeline.Part{timeline.Training}, log.Len())
 	for _, row := range rows {
 		parts[row] = timeline.Test
 	}
-	return timeline.New(log).View(parts, timeline.Test, observed)
+	view := timeline.New(log).View(parts, timeline.Test, timeline.Training|timeline.Test)
+	p := make([]float32, log.Len())
+	m.PredictView(view, threads, p)
+	return view, p
 }
 
-// keyOf is a hash of an answer's student, item, time and outcome.
-func keyOf(log *schema.Log, row int32) uint64 {
+// nameOf is a hash of an answer's student, item and time.
+func nameOf(log *schema.Log, row int32) uint64 {
 	text := append([]byte(log.User.At(int(row))), 0)
 	text = append(text, log.Item.At(int(row))...)
-	text = binary.LittleEndian.AppendUint64(text, math.Float64bits(log.Time[row]))
 	hash := fnv.New64a()
-	_, _ = hash.Write(append(text, byte(log.Outcome[row])))
-	return random.Scramble(hash.Sum64())
+	_, _ = hash.Write(binary.LittleEndian.AppendUint64(text, math.Float64bits(log.Time[row])))
+	return hash.Sum64()
+}
+
+// keyOf is a hash of an answer's name and its outcome.
+func keyOf(log *schema.Log, row int32) uint64 {
+	return random.Scramble(nameOf(log, row) + uint64(log.Outcome[row]))
 }
 
 // digest is a hash of the night's answers and of their items, in any order.

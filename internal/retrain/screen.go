@@ -8,20 +8,21 @@ import (
 	"mastery/data/schema"
 	"mastery/internal/base/usertext"
 	"mastery/internal/features/timeline"
-	"mastery/internal/model/learn"
+	"mastery/internal/model"
 	"mastery/internal/model/metrics"
 )
 
 const (
-	// Answers are held where the live model loses more on them than a constant does, by leastExcess an answer and by
-	// sureErrors standard errors. If it would clearly fit them better inverted, clearErrors are enough.
-	leastExcess, clearErrors, sureErrors = 0.01, 2, 4
-	// A span that was picked for looking bad must meet both tests by sureErrors, and have fewestInSpan answers.
-	fewestInSpan = 100
-	// Nor are they held if they follow the model's logits with mostSlope or more: it is then only too sure of itself.
-	mostSlope = 0.25
-	// A model of under provenAnswers may know nothing, so it holds only the answers that clearly run against it.
-	provenAnswers = 1000
+	// clearErrors is the number of standard errors from which a difference is clear.
+	clearErrors = 2
+	// Answers are held where the live model does worse than a constant, and by invertedErrors worse than it would
+	// if they were inverted.
+	invertedErrors = 3
+	// So are those on which it is worse than a constant by excessErrors: by grossExcess an answer, or by leastExcess
+	// if it cannot tell them from their inverse.
+	excessErrors, grossExcess, leastExcess = 4, 0.1, 0.03
+	// A span that was picked for looking bad needs fewestInSpan answers, and pickedErrors more.
+	fewestInSpan, pickedErrors = 100, 1.5
 )
 
 // Span is a group of answers that are held back.
@@ -69,13 +70,11 @@ func (n *night) screen() (held [][]int32) {
 	for i, row := range fresh {
 		fresh[i] = rest[row]
 	}
-	// No outcome in doubt feeds a history, or the model would follow a student's inverted answers.
-	s := screening{log: log, p: make([]float32, log.Len())}
-	s.isProven = log.Len()-len(fresh)-len(suspects) >= provenAnswers
-	n.live.served.PredictView(asking(log, slices.Concat(suspects, fresh), timeline.Training), n.Threads, s.p)
-
-	for _, rows := range earlier {
-		if excess, _ := s.againstConstant(rows); excess.mean > 0 || s.isBadSpan(s.worstSpan(rows)) {
+	s := screening{model: n.live.served, log: withheld(log, suspects), threads: n.Threads}
+	for i, rows := range earlier {
+		own := s
+		own.log = withheld(log, slices.Concat(slices.Concat(earlier[:i]...), slices.Concat(earlier[i+1:]...)))
+		if !own.isSound(rows) || own.badSpan(rows) != nil {
 			held = append(held, rows)
 		}
 	}
@@ -85,6 +84,7 @@ func (n *night) screen() (held [][]int32) {
 			break
 		}
 		held = append(held, fresh[first:end])
+		s.log = withheld(s.log, fresh[first:end])
 		fresh = slices.Concat(fresh[:first], fresh[end:])
 	}
 	return held
@@ -113,23 +113,40 @@ func (n *night) heldEarlier() [][]int32 {
 	return slices.DeleteFunc(groups, func(rows []int32) bool { return rows == nil })
 }
 
-// screening has the live model's probabilities of the rows in doubt.
+// screening checks rows of a log against the live model.
 type screening struct {
-	log      *schema.Log
-	p        []float32
-	isProven bool
+	model   *model.Model
+	log     *schema.Log
+	threads int
 }
 
-func (s screening) logit(row int32) float64 {
-	return metrics.LogLoss(s.p[row], false) - metrics.LogLoss(s.p[row], true)
+// withheld returns a log in which some more rows feed no history, and no item's sums.
+func withheld(log *schema.Log, rows []int32) *schema.Log {
+	marked := new(*log)
+	marked.Withheld = make([]bool, log.Len())
+	copy(marked.Withheld, log.Withheld)
+	for _, row := range rows {
+		marked.Withheld[row] = true
+	}
+	return marked
+}
+
+// inverted returns a log in which some rows have the other outcome.
+func inverted(log *schema.Log, rows []int32) *schema.Log {
+	other := new(*log)
+	other.Outcome = slices.Clone(log.Outcome)
+	for _, row := range rows {
+		other.Outcome[row] = schema.Correct - log.Outcome[row]
+	}
+	return other
 }
 
 // faultyPart returns the part of some rows in time that is to be held. A bad span takes a day on each side with it,
-// since its ends are not sharp.
+// since its ends are not sharp, and all beyond that is not clearly sound.
 func (s screening) faultyPart(rows []int32) (first, end int) {
-	span := s.worstSpan(rows)
-	if !s.isBadSpan(span) {
-		if s.isWorse(rows, sureErrors) || s.isWorse(rows, clearErrors) && s.looksInverted(rows, clearErrors+1) {
+	span := s.badSpan(rows)
+	if span == nil {
+		if s.isFaulty(rows, 0) {
 			return 0, len(rows)
 		}
 		return 0, 0
@@ -142,80 +159,85 @@ func (s screening) faultyPart(rows []int32) (first, end int) {
 	for s.log.Time[rows[end-1]] > to {
 		end--
 	}
-	// Those beyond are let through only if the model clearly beats a constant on them.
-	if !s.passes(rows[:first]) {
+	s.log = withheld(s.log, rows[first:end])
+	if !s.isSound(rows[:first]) {
 		first = 0
 	}
-	if !s.passes(rows[end:]) {
+	if !s.isSound(rows[end:]) {
 		end = len(rows)
 	}
 	return first, end
 }
 
-// worstSpan returns the run of rows whose outcomes would gain the most likelihood from being inverted.
-func (s screening) worstSpan(rows []int32) (worst []int32) {
+// badSpan returns the run of rows that would gain the most from being inverted, if that is faulty, and else nil.
+func (s screening) badSpan(rows []int32) (worst []int32) {
+	_, p := predict(s.model, s.log, rows, s.threads)
 	var gain, most float64
 	first := 0
 	for i, row := range rows {
 		if gain <= 0 {
 			gain, first = 0, i
 		}
-		gain += s.gainIfInverted(row)
+		isCorrect := s.log.Outcome[row] == schema.Correct
+		gain += metrics.LogLoss(p[row], isCorrect) - metrics.LogLoss(p[row], !isCorrect)
 		if gain > most {
 			most, worst = gain, rows[first:i+1]
 		}
 	}
+	// One hard item, or one student's bad day, is no fault of a client.
+	isOfOne := isMostlyOne(s.log.Item, worst) || isMostlyOne(s.log.User, worst)
+	if len(worst) < fewestInSpan || isOfOne || !s.isFaulty(worst, pickedErrors) {
+		return nil
+	}
 	return worst
 }
 
-// gainIfInverted is how much less the model would lose on a row that had the other outcome.
-func (s screening) gainIfInverted(row int32) float64 {
-	if s.log.Outcome[row] == schema.Correct {
-		return -s.logit(row)
+// isMostlyOne reports whether over half of some rows have the same id, in a column that has others.
+func isMostlyOne(column schema.IDColumn, rows []int32) bool {
+	counts := make([]int, column.IDs.Len())
+	for _, row := range rows {
+		counts[column.Codes[row]]++
 	}
-	return s.logit(row)
+	return len(counts) > 1 && 2*slices.Max(counts) > len(rows)
 }
 
-func (s screening) isBadSpan(rows []int32) bool {
-	return len(rows) >= fewestInSpan && s.isWorse(rows, sureErrors) && s.looksInverted(rows, sureErrors)
+// isFaulty reports whether some rows are to be held, with that many more standard errors than usual.
+func (s screening) isFaulty(rows []int32, moreErrors float64) bool {
+	e := s.excess(rows)
+	isInverted := e.overInverse.isAbove(0, invertedErrors+moreErrors) && e.overInverseByStudent.isAbove(0, clearErrors)
+	switch {
+	case isInverted:
+		return e.overConstant.mean > 0
+	case e.overInverse.isBelow(0, invertedErrors):
+		return e.overConstant.isAbove(0, excessErrors+moreErrors) && e.overConstant.mean > grossExcess
+	}
+	return e.overConstant.isAbove(0, excessErrors+moreErrors) && e.overConstant.mean > leastExcess
 }
 
-// looksInverted reports whether the model would fit some rows better inverted, by that many standard errors.
-func (s screening) looksInverted(rows []int32, errors float64) bool {
-	return meanOver(rows, s.gainIfInverted, s.log.User.Codes).isAbove(0, errors)
-}
-
-// isWorse reports whether the model does worse than a constant on some rows, by that many standard errors.
-func (s screening) isWorse(rows []int32, errors float64) bool {
-	excess, spread := s.againstConstant(rows)
-	if !s.isProven && !excess.isAbove(spread, errors) {
+// isSound reports whether there is reason to trust some rows, which is more than not being faulty.
+func (s screening) isSound(rows []int32) bool {
+	e := s.excess(rows)
+	switch {
+	case len(rows) < fewestAnswers || e.overConstant.mean < 0:
+		return e.overInverse.mean < 0
+	case e.overConstant.mean > grossExcess/2:
 		return false
 	}
-	// The excess is the spread where outcomes ignore the logits, and falls by twice the spread for each unit of slope.
-	return excess.isAbove(0, errors) && excess.mean > max(leastExcess, (1-2*mostSlope)*spread)
+	return e.overInverse.isBelow(0, invertedErrors)
 }
 
-// passes reports whether the model clearly beats a constant on some rows.
-func (s screening) passes(rows []int32) bool {
-	excess, _ := s.againstConstant(rows)
-	return excess.isBelow(0, clearErrors)
-}
+// excess is how much more the model loses on some rows, as it is served, than it would if they were inverted, and than
+// their own share of right answers does.
+type excess struct{ overInverse, overInverseByStudent, overConstant estimate }
 
-// againstConstant returns how much more the model loses on some rows than a constant does. The constant is the model's
-// mean logit, so a quiz that is harder than expected counts against neither. Spread is what the excess would be if
-// outcomes had nothing to do with the model's probabilities.
-func (s screening) againstConstant(rows []int32) (excess estimate, spread float64) {
-	var meanLogit float64
-	for _, row := range rows {
-		meanLogit += s.logit(row) / float64(len(rows))
+func (s screening) excess(rows []int32) excess {
+	losses := servedLosses(s.model, s.log, rows, s.threads)
+	inverse := servedLosses(s.model, inverted(s.log, rows), rows, s.threads)
+	share := float32(meanOver(rows, func(row int32) float64 { return float64(s.log.Outcome[row]) }).mean)
+	overInverse := func(row int32) float64 { return losses[row] - inverse[row] }
+	overConstant := func(row int32) float64 {
+		return losses[row] - metrics.LogLoss(share, s.log.Outcome[row] == schema.Correct)
 	}
-	constant := learn.Probability(meanLogit)
-	for _, row := range rows {
-		spread += (metrics.LogLoss(s.p[row], false) - metrics.LogLoss(constant, false)) / float64(len(rows))
-	}
-	excessOf := func(row int32) float64 {
-		isCorrect := s.log.Outcome[row] == schema.Correct
-		return metrics.LogLoss(s.p[row], isCorrect) - metrics.LogLoss(constant, isCorrect)
-	}
-	return meanOver(rows, excessOf, s.log.User.Codes), spread
+	students := s.log.User.Codes
+	return excess{meanOver(rows, overInverse), meanOver(rows, overInverse, students), meanOver(rows, overConstant, students)}
 }

@@ -19,25 +19,6 @@ import (
 	"mastery/internal/training"
 )
 
-// recordFile marks a run that a retraining made.
-const recordFile = "retrain.json"
-
-// record says what a run was made from.
-type record struct {
-	// Digest is a hash of the course's answers and items.
-	Digest string `json:"digest"`
-	// Erasures is the course's.
-	Erasures int64 `json:"erasures"`
-}
-
-// readRecord returns the zero record for a run that was made by hand.
-func readRecord(run string) (r record) {
-	if text, err := os.ReadFile(filepath.Join(directoryOf(run), recordFile)); err == nil {
-		_ = json.Unmarshal(text, &r) // a damaged one costs a needless training
-	}
-	return r
-}
-
 // notes are what one retraining of a link tells the next.
 type notes struct {
 	// Held has the keys of the answers that are held back, group by group.
@@ -159,14 +140,14 @@ func (s *shelf) numbers() (numbers []int) {
 func (s *shelf) runName(number int) string { return fmt.Sprintf("%s-%d", s.name, number) }
 
 // deploy makes the draft a run, and points the link at it. Each step is one rename.
-func (s *shelf) deploy(r record) error {
+func (s *shelf) deploy() error {
 	if target, _ := os.Readlink(s.link()); target != s.target {
 		return fmt.Errorf("%s was pointed elsewhere meanwhile, and is left so; retrain again", s.link())
 	}
 	if readRecord(s.live).Digest == "" && !slices.Contains(s.notes.Replaced, s.target) {
 		s.notes.Replaced = append(s.notes.Replaced, s.target)
 	}
-	if err := cmp.Or(s.saveNotes(), writeJSON(filepath.Join(s.draft(), recordFile), r)); err != nil {
+	if err := s.saveNotes(); err != nil {
 		return err
 	}
 	name := s.runName(slices.Max(append(s.numbers(), 0)) + 1)

@@ -23,9 +23,8 @@ func (n *night) shouldContinue() bool {
 
 // train fits a model with the live one's settings to all of a log, as the shelf's draft.
 func (n *night) train(ctx context.Context, log *schema.Log, continues bool) (_ *model.Model, afresh bool, err error) {
-	was := n.live.identity
 	options := training.Options{
-		Holdout:   split.Options{Kind: split.None, Fold: split.NoFold, BurnIn: n.live.BurnIn, TrustLog: was.Holdout.TrustLog},
+		Holdout:   split.Options{Kind: split.None, Fold: split.NoFold, BurnIn: n.live.BurnIn, TrustLog: n.live.trustsLog},
 		Reading:   data.Options(n.live.Reading),
 		Threads:   n.Threads,
 		Memory:    n.Memory,
@@ -36,7 +35,7 @@ func (n *night) train(ctx context.Context, log *schema.Log, continues bool) (_ *
 		options.Reading.TimeColumn = "" // stored answers have times
 	}
 	if !n.live.Untrained {
-		options.Like = was.Settings
+		options.Like = n.live.Settings
 	}
 	if continues {
 		options.Init = n.shelf.live
