@@ -143,7 +143,7 @@ func (d *deployment) request(path string, body any) string {
 	return string(reply)
 }
 
-// passDay posts the sample's answers from first to last, as given in the past 24 hours, and a third in the last six.
+// passDay posts the sample's answers from first to last, as given in the past 24 hours.
 func (d *deployment) passDay(first, last int) {
 	byStudent, row, dawn := map[int][]map[string]any{}, 0, time.Now().Add(-24*time.Hour)
 	for a := range synthetic.Answers(last, 1) {
@@ -224,7 +224,8 @@ func TestThePageFromALogToARunningServer(t *testing.T) {
 	d.request("/v1/students/1/mastery", nil) // so that the old model's state is in the cache
 
 	before := d.request("/healthz", nil)
-	d.run(night, "is better")
+	d.run(night, "Deployed runs/live-1")
+	d.run(night, "nothing new")
 	digest := fmt.Sprintf("%x", sha256.Sum256([]byte(d.text("runs/live/model.safetensors"))))
 	for deadline := time.Now().Add(time.Minute); !strings.Contains(d.request("/healthz", nil), digest); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {

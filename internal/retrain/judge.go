@@ -50,7 +50,9 @@ func (n *night) judge(ctx context.Context, continues bool) error {
 	n.Say("training a model for the trial, without the latest " + usertext.Count(len(tested), "answer"))
 	candidate, afresh, err := n.train(ctx, rest, continues)
 	if err != nil {
-		return err
+		// The rest may be too little for this model. Any other fault ends the training on all answers too.
+		n.Say("there is no trial: " + err.Error())
+		return context.Cause(ctx)
 	}
 	oldLosses := servedLosses(n.live.served, n.log, tested, n.Threads)
 	newLosses := servedLosses(candidate, n.log, tested, n.Threads)
