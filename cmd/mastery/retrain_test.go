@@ -78,7 +78,8 @@ func TestRetrainSurvivesKills(t *testing.T) {
 		if wait > 10*time.Second {
 			t.Fatal("no retraining deploys a model")
 		}
-		command := exec.CommandContext(t.Context(), program, "retrain", link, "--db", filepath.Join(s.directory, "school.db"))
+		command := exec.CommandContext(t.Context(), program, "retrain", link, "--db", "school.db")
+		command.Dir = s.directory
 		checked(0, command.Start())
 		timer := time.AfterFunc(wait, func() { _ = command.Process.Kill() })
 		_ = command.Wait()

@@ -8,11 +8,11 @@ const fewestAnswers = 20
 // estimate is a mean with its standard error.
 type estimate struct{ mean, error float64 }
 
-// isAbove reports whether the mean exceeds a level by that many standard errors.
-func (e estimate) isAbove(level, errors float64) bool { return e.mean > level+errors*e.error }
+// isAbove reports whether the mean is above 0 by that many standard errors.
+func (e estimate) isAbove(errors float64) bool { return e.mean > errors*e.error }
 
-// isBelow is the opposite of isAbove.
-func (e estimate) isBelow(level, errors float64) bool { return e.mean < level-errors*e.error }
+// isBelow reports whether it is below 0 by that many.
+func (e estimate) isBelow(errors float64) bool { return e.mean < -errors*e.error }
 
 // meanOver returns the mean of a value over some rows. Its error allows for the rows of one group being alike,
 // as a student's are. Each grouping has a code for every row of the log, and the one with the largest error counts.

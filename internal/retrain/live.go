@@ -103,7 +103,7 @@ func (r *liveRun) hasOtherSkills(log *schema.Log, items []schema.Item) bool {
 	for _, item := range items {
 		compare(item.ID, item.Skills)
 	}
-	if e.SkillSource == features.FromRows && log.Skills != nil {
+	if e.SkillSource != features.FromQMatrix && log.Skills != nil {
 		for row := range log.Len() {
 			compare(log.Item.At(row), log.Skills.Names(log.Skills.At(row)))
 		}

@@ -125,7 +125,7 @@ func Run(ctx context.Context, options Options) (*Outcome, error) {
 	for _, span := range n.Held {
 		n.Reason += "; " + span.String()
 	}
-	n.Outcome.Run = s.live
+	n.Run = s.live
 	n.Removed, n.Traces, err = s.tidy(options.Keep, n.holdsErased)
 	if n.holdsErased(s.live) {
 		n.Traces = append(n.Traces, s.live)
@@ -270,11 +270,11 @@ func (n *night) news() string {
 		return "it learns from " + usertext.Count(len(n.fresh), "new answer")
 	case n.mustForget:
 		return "answers have been removed"
-	case n.log.Len() == 0 || recorded == n.digest():
+	case n.log.Len() == 0:
 		return ""
-	case recorded != "":
+	case recorded != "" && recorded != n.digest():
 		return "answers or items have changed"
-	case n.changes.Mended > 0:
+	case recorded == "" && n.changes.Mended > 0:
 		return "answers have been changed or removed"
 	case n.live.hasOtherSkills(n.log, n.course.Items):
 		return "items have other skills"

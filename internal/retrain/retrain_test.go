@@ -168,7 +168,7 @@ func TestAnErasedStudentLeavesNoTrace(t *testing.T) {
 	s.start("lr", learn.Values{"features": "ui"})
 	countTraces := func() (found int) {
 		files := os.DirFS(s.directory)
-		must(0, fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
+		must(0, fs.WalkDir(files, ".", func(path string, _ fs.DirEntry, err error) error {
 			text, _ := fs.ReadFile(files, path)
 			for _, trace := range traces {
 				found += min(bytes.Count(text, trace), 1)
@@ -248,7 +248,8 @@ func TestMendsAndNewSkillsAreLearned(t *testing.T) {
 func TestACourseOfNoAnswersGetsTheDefaultModel(t *testing.T) {
 	s := newSchool(t, 0)
 	for item := range items + 1 {
-		s.items = append(s.items, schema.Item{ID: fmt.Sprint("item-", item), Text: fmt.Sprint("about ", math.Cos(float64(item)) > 0)})
+		text := fmt.Sprint("easy: ", math.Cos(float64(item)) > 0)
+		s.items = append(s.items, schema.Item{ID: fmt.Sprint("item-", item), Text: text})
 	}
 	s.start("", nil).night(false, "nothing new")
 	s.items = nil // the run has the table

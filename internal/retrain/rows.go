@@ -74,13 +74,11 @@ func keyOf(log *schema.Log, row int32) uint64 {
 	return random.Scramble(nameOf(log, row) + uint64(log.Outcome[row]))
 }
 
-// digest is a hash of the night's answers and of their items, in any order.
+// digest is a hash of the night's answers and of their items' descriptions, in any order. It leaves out skills, which
+// the live model fills in.
 func (n *night) digest() string {
 	log := n.log
 	sets := slices.Concat(log.Facts.Sets(), log.Discrete)
-	if log.Skills != nil {
-		sets = append(sets, log.Skills)
-	}
 	numbers := slices.Concat(log.Facts.Numbers(), log.Continuous)
 	var sum uint64
 	for row := range log.Len() {
@@ -102,9 +100,8 @@ func (n *night) digest() string {
 		isAnswered[log.Item.At(row)] = true
 	}
 	for _, item := range n.course.Items {
-		if isAnswered[item.ID] && (item.IsDescribed() || len(item.Skills) > 0) {
-			skills := slices.Sorted(slices.Values(item.Skills))
-			sum += mix(0, item.ID, fmt.Sprintf("%q %q %q %v %q", item.Name, item.Text, skills, item.Embedding, item.Sides))
+		if isAnswered[item.ID] && item.IsDescribed() {
+			sum += mix(0, item.ID, fmt.Sprintf("%q %q %v %q", item.Name, item.Text, item.Embedding, item.Sides))
 		}
 	}
 	return fmt.Sprintf("%016x", sum)

@@ -204,14 +204,14 @@ func isMostlyOne(column schema.IDColumn, rows []int32) bool {
 // isFaulty reports whether some rows are to be held, with that many more standard errors than usual.
 func (s screening) isFaulty(rows []int32, moreErrors float64) bool {
 	e := s.excess(rows)
-	isInverted := e.overInverse.isAbove(0, invertedErrors+moreErrors) && e.overInverseByStudent.isAbove(0, clearErrors)
+	isInverted := e.overInverse.isAbove(invertedErrors+moreErrors) && e.overInverseByStudent.isAbove(clearErrors)
 	switch {
 	case isInverted:
 		return e.overConstant.mean > 0
-	case e.overInverse.isBelow(0, invertedErrors):
-		return e.overConstant.isAbove(0, excessErrors+moreErrors) && e.overConstant.mean > grossExcess
+	case e.overInverse.isBelow(invertedErrors):
+		return e.overConstant.isAbove(excessErrors+moreErrors) && e.overConstant.mean > grossExcess
 	}
-	return e.overConstant.isAbove(0, excessErrors+moreErrors) && e.overConstant.mean > leastExcess
+	return e.overConstant.isAbove(excessErrors+moreErrors) && e.overConstant.mean > leastExcess
 }
 
 // isSound reports whether there is reason to trust some rows, which is more than not being faulty.
@@ -223,7 +223,7 @@ func (s screening) isSound(rows []int32) bool {
 	case e.overConstant.mean > grossExcess/2:
 		return false
 	}
-	return e.overInverse.isBelow(0, invertedErrors)
+	return e.overInverse.isBelow(invertedErrors)
 }
 
 // excess is how much more the model loses on some rows, as it is served, than it would if they were inverted, and than
@@ -239,5 +239,9 @@ func (s screening) excess(rows []int32) excess {
 		return losses[row] - metrics.LogLoss(share, s.log.Outcome[row] == schema.Correct)
 	}
 	students := s.log.User.Codes
-	return excess{meanOver(rows, overInverse), meanOver(rows, overInverse, students), meanOver(rows, overConstant, students)}
+	return excess{
+		overInverse:          meanOver(rows, overInverse),
+		overInverseByStudent: meanOver(rows, overInverse, students),
+		overConstant:         meanOver(rows, overConstant, students),
+	}
 }

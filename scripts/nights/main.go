@@ -129,14 +129,15 @@ func main() {
 		if outcome.Swapped {
 			swaps++
 		}
-		if !inverted.Swapped && inverted.Held != nil {
+		isCaught := inverted.Held != nil && inverted.Answers <= endOf(night-1)
+		if isCaught {
 			caught++
 		}
 		alarms += min(len(outcome.Held), 1)
 		served += c.loss(must(model.Load(link)), end, next)
 		afresh += c.loss(c.train(*name, end, ""), end, next)
 		never += c.loss(frozen, end, next)
-		log.Printf("night %d, afresh %t, held if inverted %t: %s", night, outcome.Afresh, !inverted.Swapped, outcome.Reason)
+		log.Printf("night %d, afresh %t, held if inverted %t: %s", night, outcome.Afresh, isCaught, outcome.Reason)
 	}
 	scored := float64(len(c.rows) - endOf(1))
 	fmt.Printf("%d answers, %d nights: %d deployed, %d with sound answers held, %d held when inverted\n",
