@@ -160,7 +160,7 @@ func (n *night) describeItems() error {
 	n.course.Items = items
 	if n.live.Encoder.Content != nil && !n.Accept && !slices.ContainsFunc(items, schema.Item.IsDescribed) {
 		return fmt.Errorf("%s has learned from an item table that is not stored, and a new model would lose that; "+
-			"post its items to the server, or go without them with --accept", n.shelf.live)
+			"give it to mastery serve with --item-table, or go without it with --accept", n.shelf.live)
 	}
 	return nil
 }

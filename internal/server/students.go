@@ -3,12 +3,17 @@ package server
 import (
 	"context"
 	"math"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"mastery/internal/features"
 	"mastery/internal/store"
 	"mastery/internal/tutor"
 )
+
+// pageRows is the most answers that are read at once to rebuild a student.
+const pageRows = 2000
 
 // student is an entry of the cache. Whoever changes a student's answers in the store then tells the entry or removes it,
 // so with a store that is not shared, a state that is not stale needs no query.
@@ -17,6 +22,8 @@ type student struct {
 	lodging
 	// missed is set by a write that found the student in use, and did not wait.
 	missed atomic.Bool
+	// telling makes writes wait for each other, which is never for long.
+	telling sync.Mutex
 
 	// The lane has one turn, which guards the fields below.
 	lane
@@ -70,27 +77,29 @@ func (s *Server) takeTurn(ctx context.Context, work int) error {
 }
 
 // visit is lend for work that may be long.
-func (s *Server) visit(ctx context.Context, id string, use func(*tutor.Student) error) error {
-	return s.lend(ctx, id, func(student *tutor.Student) error {
+func (s *Server) visit(ctx context.Context, path StudentPath, use func(*tutor.Student, *edition) error) error {
+	return s.lend(ctx, path, func(student *tutor.Student, current *edition) error {
 		if err := s.takeTurn(ctx, math.MaxInt); err != nil {
 			return s.unavailable(err)
 		}
-		return use(student)
+		return use(student, current)
 	})
 }
 
 // lend gives use a student whose state has every answer and item that was acknowledged before the call, by any replica.
-func (s *Server) lend(ctx context.Context, id string, use func(*tutor.Student) error) error {
-	if err := checkID("path.id", id); err != nil {
+func (s *Server) lend(ctx context.Context, path StudentPath, use func(*tutor.Student, *edition) error) error {
+	id, err := path.student()
+	if err != nil {
 		return err
 	}
-	var serial, revision int64
+	var serial *int64
+	var revision int64
 	if s.Store.Shared() {
 		ticketOf(ctx).rest()
 		ctx, cancel := context.WithTimeout(context.Background(), store.Timeout)
 		defer cancel()
-		var err error
-		if serial, revision, err = s.Store.Latest(ctx, id); err != nil {
+		serial = new(int64)
+		if *serial, revision, err = s.Store.Latest(ctx, id); err != nil {
 			return s.unavailable(err)
 		}
 	}
@@ -98,26 +107,53 @@ func (s *Server) lend(ctx context.Context, id string, use func(*tutor.Student) e
 	if err != nil {
 		return s.unavailable(err)
 	}
+	s.learner.await(ctx, current)
+	var refusal error
+	err = s.hold(ctx, id, current, serial, func(st *student) error {
+		refusal = use(st.state, current)
+		return nil
+	})
+	if err != nil {
+		return s.unavailable(err)
+	}
+	return refusal
+}
+
+// hold gives use a student's entry, with a state for an edition. The serial is that of their newest answer, or nil if
+// no other process can have written one.
+func (s *Server) hold(ctx context.Context, id string, current *edition, serial *int64, use func(*student) error) error {
 	st := s.students.borrow(id)
 	defer s.students.giveBack(st)
 	if !st.tryEnter() {
 		ticketOf(ctx).rest()
 		if err := st.enter(ctx); err != nil {
-			return s.unavailable(err)
+			return err
 		}
 	}
 	defer st.leave()
 	defer s.students.weigh(st)
-	if st.edition != current {
-		st.forget()
-	}
-	if st.missed.Swap(false) || s.Store.Shared() && serial != st.serial {
+	st.passTo(current)
+	if st.missed.Swap(false) || serial != nil && *serial != st.serial {
 		st.stale = true
 	}
 	if err := s.refresh(ctx, st, current); err != nil {
-		return s.unavailable(err)
+		return err
 	}
-	return use(st.state)
+	return use(st)
+}
+
+// passTo keeps the state for another edition, unless that has changed an item which the student has met.
+func (st *student) passTo(current *edition) {
+	switch {
+	case st.edition == current:
+	case st.edition == nil || !current.continues(st.edition):
+		st.forget()
+	case st.state.HasMet(func(item features.ID) bool { return current.changed[item] != st.edition.changed[item] }):
+		st.forget()
+	default:
+		st.edition = current
+		st.state.PassTo(current.Tutor)
+	}
 }
 
 // refresh reads what a stale state lacks, a page at a time. Beyond a first short page, that is heavy work.
@@ -186,24 +222,38 @@ func (s *Server) record(ctx context.Context, id string, answers []store.Answer) 
 	if someMissing || isNewEntry {
 		st.missed.Store(true)
 	}
-	if len(receipt.Stored) > 0 && !isNewEntry && !s.tell(ctx, st, receipt) {
-		st.missed.Store(true)
+	if len(receipt.Stored) == 0 || isNewEntry {
+		return len(receipt.Stored), err
 	}
-	return len(receipt.Stored), err
+	isLong := len(receipt.Stored) > quickWork
+	if isLong && s.takeTurn(ctx, len(receipt.Stored)) != nil || !st.enterToTell() {
+		st.missed.Store(true)
+		return len(receipt.Stored), nil
+	}
+	// The model takes the answers after the reply has gone. A request that follows it finds the student taken, and waits.
+	t.afterwards = func() {
+		defer st.telling.Unlock()
+		defer st.leave()
+		s.tell(st, receipt)
+		s.students.weigh(st)
+	}
+	return len(receipt.Stored), nil
 }
 
-// tell gives a student's state the answers that were just stored, and scores them. It reports whether it did.
-func (s *Server) tell(ctx context.Context, st *student, receipt store.Receipt) bool {
-	if len(receipt.Stored) > quickWork && s.takeTurn(ctx, len(receipt.Stored)) != nil || !st.tryEnter() {
-		return false
+// enterToTell takes the student's turn for a write, unless a reader has it.
+func (st *student) enterToTell() bool {
+	st.telling.Lock()
+	entered := st.tryEnter()
+	if !entered {
+		st.telling.Unlock()
 	}
-	defer st.leave()
-	defer s.students.weigh(st)
+	return entered
+}
+
+// tell gives a student's state the answers that were just stored, and scores them.
+func (s *Server) tell(st *student, receipt store.Receipt) {
 	if st.state == nil && receipt.Previous == 0 {
 		st.replay = newReplay(s.models.current.Load(), st.id)
-	}
-	if st.state == nil {
-		return false
 	}
 	first, last := receipt.Stored[0].Serial, receipt.Stored[len(receipt.Stored)-1].Serial
 	score := func(answer *store.Answer, student *tutor.Student) {
@@ -214,14 +264,17 @@ func (s *Server) tell(ctx context.Context, st *student, receipt store.Receipt) b
 			s.metrics.score(float64(p), answer.Correct)
 		}
 	}
-	if st.serial != receipt.Previous {
-		return st.catchUp(s.Store.Recent, len(receipt.Stored)+quickWork, score) == nil
+	switch {
+	case st.state == nil:
+		st.stale = true
+	case st.serial == receipt.Previous:
+		st.observe(receipt.Stored, score)
+	default:
+		_ = st.catchUp(s.Store.Recent, len(receipt.Stored)+quickWork, score) // a failure leaves the state stale
 	}
-	st.observe(receipt.Stored, score)
-	return true
 }
 
-// sweep removes the students whom another replica has erased. No request would be served from them, but they would linger.
+// sweep removes the students whose answers another process has erased or mended.
 func (s *Server) sweep(ctx context.Context) error {
 	lasts, err := s.Store.LastSerials(ctx, s.students.Keys())
 	for id, last := range lasts {
