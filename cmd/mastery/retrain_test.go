@@ -55,7 +55,8 @@ func TestRetrainTakesACourseFromItsTableThroughAnErasure(t *testing.T) {
 	}
 
 	course := checked(store.Open(t.Context(), filepath.Join(s.directory, "school.db"), "algebra"))
-	checked(course.Erase(t.Context(), "1", false))
+	_, _, err := course.Erase(t.Context(), "1", false)
+	checked(0, err)
 	checked(0, course.Close())
 	s.retrains("--course algebra", true, "erased")
 	s.retrains("--course algebra", false, "nothing new")
