@@ -88,6 +88,8 @@ func (n *night) verdict() (passes bool, reason string) {
 	switch {
 	case !n.live.knowsItsPast():
 		return true, "the old model has no record of what it learned from, so no answer can speak for it"
+	case t == nil && n.live.Untrained:
+		return false, "the answers are too few to judge a model of them against that of the item table"
 	case t == nil:
 		return true, "too few answers are new to speak for the old model"
 	}

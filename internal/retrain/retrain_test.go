@@ -255,6 +255,8 @@ func TestACourseOfNoAnswersGetsTheDefaultModel(t *testing.T) {
 	s.items = nil // the run has the table
 	s.answers = []answer{{"ada", "item-1", true, firstDay}}
 	s.night(false, "both right and wrong")
+	s.answers = append(s.answers, answer{"ada", "item-2", false, firstDay})
+	s.night(false, "too few to judge")
 	for range 2 {
 		s.passDay()
 		s.passDay()
