@@ -27,6 +27,7 @@ func Formats() []string { return format.Names() }
 
 // Read reads the log at path, or on standard input if path is "-". The file may be compressed,
 // and its format is recognised by its content. Ids are numbered in sorted order, shortest first.
+// With Options.Query, the path may be an SQLite file or a postgres:// URL.
 func Read(path string, options Options) (*Log, error) { return ReadAll([]string{path}, options) }
 
 // ReadAll reads several files of one format as one log, in the order given. Like Read, it takes a folder of

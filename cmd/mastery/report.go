@@ -17,6 +17,7 @@ import (
 	"mastery/cmd/internal/cli"
 	"mastery/data"
 	"mastery/data/schema"
+	"mastery/internal/base/usertext"
 	"mastery/internal/inspect/report"
 	"mastery/internal/inspect/summary"
 	"mastery/internal/model"
@@ -137,6 +138,8 @@ func isRun(path string) bool {
 func isLog(path string) bool {
 	info, err := os.Stat(path)
 	switch {
+	case usertext.IsURL(path):
+		return true
 	case err != nil:
 		return path == "-" || filepath.Ext(path) != "" && filepath.Ext(path) != filepath.Ext(model.FileName)
 	case info.IsDir():

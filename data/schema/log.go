@@ -20,7 +20,7 @@ const MaxRows = 2_000_000_000
 type Log struct {
 	// Source names the file, for messages.
 	Source string
-	// Paths are the files that were read, by which a run finds its log again.
+	// Paths are the files that were read, by which a run finds its log again. A URL has no password here.
 	Paths []string
 	// Format names the layout that the file was read as.
 	Format string

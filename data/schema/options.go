@@ -9,6 +9,8 @@ type Options struct {
 	Encoding string `json:"encoding,omitempty"`
 	// Sheet names the sheet of a workbook.
 	Sheet string `json:"sheet,omitempty"`
+	// Query is the SELECT that gives the rows of a log which is a postgres:// URL or an SQLite file.
+	Query string `json:"query,omitempty"`
 
 	// These name the columns, where their names are not the usual ones. Each may be "none".
 	UserColumn    string `json:"user_column,omitempty"`

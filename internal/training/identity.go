@@ -77,6 +77,7 @@ func (id Identity) flags() map[string]json.RawMessage {
 		text, _ := json.Marshal(part)
 		_ = json.Unmarshal(text, &flags)
 	}
+	delete(flags, "query") // like a path, it only says where the rows are
 	return flags
 }
 
@@ -92,6 +93,9 @@ func keysOfEither[V any](a, b map[string]V) []string {
 	slices.Sort(keys)
 	return slices.Compact(keys)
 }
+
+// Fingerprint hashes the rows of a log, with their facts.
+func Fingerprint(log *data.Log) string { return fingerprint(log) + fingerprintFacts(log.Facts) }
 
 func fingerprint(log *data.Log) string {
 	hash := sha256.New()

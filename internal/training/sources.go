@@ -1,6 +1,7 @@
 package training
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"mastery/data"
+	"mastery/internal/base/usertext"
 )
 
 // sources says how to read a run's logs again.
@@ -70,7 +72,7 @@ func (s sources) cut(run Identity, offered []string) (_ *data.Log, isGiven bool,
 	case in.fingerprints[factsFlag] != run.Fingerprints[factsFlag] || in.Log.Len() != s.Rows:
 		return nil, false, errors.New("its files have changed since training")
 	}
-	return in.Log, offered != nil && slices.Equal(found["data"].Paths, offered), nil
+	return in.Log, offered != nil && slices.Equal(found["data"].Paths, usertext.PublicPaths(offered)), nil
 }
 
 // find returns the log that a run read through a flag. It tries the offered files, and then the recorded ones.
@@ -86,15 +88,25 @@ func (s source) find(run Identity, flag string, offered []string) (*data.Log, er
 	for rest, files := offered, max(len(s.Paths), 1); len(rest) >= files; rest = rest[1:] {
 		places = append(places, rest[:files])
 	}
-	for _, paths := range append(places, s.Paths) {
-		if !areOnDisk(paths) {
+	// A run may come from anyone, so only a server that the user names now is connected to.
+	isRemote := slices.ContainsFunc(s.Paths, usertext.IsURL)
+	if !isRemote {
+		places = append(places, s.Paths)
+	}
+	var failure error
+	for _, paths := range places {
+		if slices.ContainsFunc(paths, func(path string) bool { return !isOnDisk(path) && !usertext.IsURL(path) }) {
 			continue
 		}
-		if log, err := data.ReadAll(paths, reading); err == nil && fingerprint(log) == run.Fingerprints[flag] {
+		log, err := data.ReadAll(paths, reading)
+		if err == nil && fingerprint(log) == run.Fingerprints[flag] {
 			return log, nil
 		}
+		failure = cmp.Or(err, errors.New("the rows given are not those of training"))
 	}
 	switch {
+	case isRemote:
+		return nil, cmp.Or(failure, fmt.Errorf("it was read from %s", strings.Join(s.Paths, " and ")))
 	case areOnDisk(s.Paths):
 		return nil, fmt.Errorf("%s has changed since training", strings.Join(s.Paths, " or "))
 	case len(s.Paths) == 0 || !filepath.IsAbs(s.Paths[0]):

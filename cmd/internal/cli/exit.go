@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"mastery/internal/base/usertext"
 )
 
 // wrongCall is an error in the command line itself.
@@ -54,7 +56,7 @@ func ExitCode(stderr io.Writer, program string, err error) int {
 	if err == nil {
 		return 0
 	}
-	_, _ = fmt.Fprintf(stderr, "%s: %v\n", program, err)
+	_, _ = fmt.Fprintf(stderr, "%s: %s\n", program, usertext.HidePasswords(err.Error())) // it may quote any argument
 	if stopped, ok := errors.AsType[Stopped](err); ok {
 		return 128 + int(stopped.Signal)
 	}

@@ -27,7 +27,7 @@ const TrustLogUsage = "take the log as it is, with no guard acting, to rebuild a
 
 // Register adds the flags.
 func (in *Input) Register(f *pflag.FlagSet) {
-	f.StringArrayVar(&in.Data, "data", nil, "`file` of answers, or - for standard input; repeat it to join files")
+	f.StringArrayVar(&in.Data, "data", nil, "`file` of answers, - for standard input, or a database with --query; repeat it to join files")
 	f.StringArrayVar(&in.Valid, "valid", nil, "`file` of validation answers (default: a tenth of the training data)")
 	f.StringArrayVar(&in.Test, "test", nil, "`file` of test answers (default: a fifth of the data)")
 	f.StringArrayVar(&in.QMatrix, "qmatrix", nil, "`file` that gives each item its skills: .npz or a table")

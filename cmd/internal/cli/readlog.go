@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"mastery/data"
+	"mastery/internal/base/usertext"
 )
 
 // largeFile is the size, in bytes as stored, from which reading is slow enough for a progress bar.
@@ -23,8 +24,9 @@ func ReadLog(paths []string, options data.Options, stderr io.Writer) (*data.Log,
 	if file, ok := stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		options.Progress = func(read, size int64) {
 			if bar == nil && max(read, size) >= largeFile {
+				name := filepath.Base(usertext.PublicPath(paths[0]))
 				bar = progressbar.NewOptions64(size,
-					progressbar.OptionSetWriter(stderr), progressbar.OptionSetDescription("reading "+filepath.Base(paths[0])),
+					progressbar.OptionSetWriter(stderr), progressbar.OptionSetDescription("reading "+name),
 					progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond),
 					progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())
 			}

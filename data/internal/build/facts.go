@@ -1,7 +1,6 @@
 package build
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -65,7 +64,7 @@ func (c factColumn) add(cell []byte) error {
 	}
 	number, ok := parse.Number(cell)
 	if !ok {
-		number, ok = parseSpan(cell)
+		number, ok = parse.Span(cell)
 	}
 	if !ok || math.Abs(number) > math.MaxFloat32 {
 		number = math.NaN()
@@ -76,19 +75,6 @@ func (c factColumn) add(cell []byte) error {
 	}
 	c.numbers = append(c.numbers, float32(number))
 	return nil
-}
-
-// parseSpan reads hours, minutes and seconds, or minutes and seconds, as a spreadsheet writes a duration.
-func parseSpan(cell []byte) (seconds float64, ok bool) {
-	parts := bytes.Split(cell, []byte(":"))
-	for _, part := range parts {
-		number, ok := parse.Number(part)
-		if !ok || number < 0 {
-			return 0, false
-		}
-		seconds = 60*seconds + number
-	}
-	return seconds, len(parts) <= 3
 }
 
 // Supply offers a column of the format as a fact, if the file has it. The name is the same in all files of the format.

@@ -17,10 +17,13 @@ type usage struct {
 	matched map[string]bool
 	// text, workbook and parquet are set by a file of that kind.
 	text, workbook, parquet bool
+	// query is set by a database that Options.Query was run on.
+	query bool
 }
 
 func (u *usage) record(in *Input) {
 	u.text, u.parquet, u.workbook = u.text || in.IsText(), u.parquet || in.IsParquet(), u.workbook || in.IsWorkbook()
+	u.query = u.query || in.IsQuery()
 	if u.matched == nil {
 		u.matched = map[string]bool{}
 	}
@@ -74,11 +77,16 @@ func (b *Builder) warnUnused() {
 			"where no time is a moment; leave it out, or check --time-column"},
 		{"--day-starts", named(o.DayStarts, stored.DayStarts), timed, "without times; leave it out, or check --time-column"},
 		{"--sheet", named(o.Sheet, stored.Sheet), b.usage.workbook, "on a file that is no workbook; leave it out"},
+		{"--query", named(o.Query, stored.Query), b.usage.query, "on a file that is no database; leave it out"},
 		{"--encoding", named(o.Encoding, stored.Encoding), b.usage.text, "on a file that is not text; leave it out"},
 	} {
 		if option.set && !option.usable {
 			b.Warn("%s has no effect %s", option.flag, option.why)
 		}
+	}
+	isOrdered := b.Log.Time != nil || b.Log.Rank != nil || strings.Contains(usertext.Key(o.Query), "orderby")
+	if b.usage.query && long && !isOrdered {
+		b.Warn("the rows have no times, and a database keeps them in no order; add ORDER BY to --query")
 	}
 	b.warnUnmatched("--ignore-columns", o.IgnoreColumns, stored.IgnoreColumns)
 	if f.Layout == Wide {

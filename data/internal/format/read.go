@@ -11,6 +11,7 @@ import (
 	"mastery/data/internal/format/ednet"
 	"mastery/data/internal/table"
 	"mastery/data/schema"
+	"mastery/internal/base/usertext"
 )
 
 // ReadAll reads the files of one log. They fill the same columns, so the result is that of one long file.
@@ -21,21 +22,22 @@ func ReadAll(paths []string, o schema.Options) (*schema.Log, error) {
 	if err := Validate(o); err != nil {
 		return nil, err
 	}
-	b := build.New(sourceOf(paths), o)
-	b.Log.Paths = slices.Clone(paths)
+	public := usertext.PublicPaths(paths)
+	b := build.New(sourceOf(public), o)
+	b.Log.Paths = public
 	originals := findOriginals(paths)
 	b.SeveralPaths = slices.Max(originals) > 0
 	rows := make([]int, len(paths))
-	opening := table.Options{Encoding: o.Encoding, Sheet: o.Sheet, Progress: o.Progress, Choose: chooseMembers}
+	opening := table.Options{Encoding: o.Encoding, Sheet: o.Sheet, Query: o.Query, Progress: o.Progress, Choose: chooseMembers}
 	for i, path := range paths {
 		// Without times, two files that are alike may be two classes or two sittings.
 		first := originals[i]
 		if first < i && (realPath(paths[first]) == realPath(path) || b.Clock.HasTimes()) {
-			b.Count(rows[first], fmt.Sprintf("dropped: %s is the same as %s, which was read", path, paths[first]))
+			b.Count(rows[first], fmt.Sprintf("dropped: %s is the same as %s, which was read", public[i], public[first]))
 			continue
 		}
 		before := b.Log.Len()
-		b.Path = path
+		b.Path = public[i]
 		if err := table.Walk(path, opening, func(file *table.File) error { return readFile(b, file) }); err != nil {
 			return nil, err
 		}

@@ -23,8 +23,12 @@ type database struct {
 }
 
 func (w *walker) sqlite(file File, in stream) error {
+	if w.options.Query != "" {
+		return w.sqliteQuery(file, in)
+	}
 	if journal, err := os.Stat(file.Name + "-wal"); err == nil && journal.Size() > 0 {
-		return fmt.Errorf("%s has its latest changes in %s; close the program that has it open, or open and close it there",
+		return fmt.Errorf("%s has its latest changes in %s; close the program that has it open, or open and close it there, "+
+			"or read it with --query",
 			file.Name, journal.Name())
 	}
 	// SQLite reads through a file system of one file, since a spool has no name. It then writes nothing, and takes no lock.
@@ -46,7 +50,8 @@ func (w *walker) sqlite(file File, in stream) error {
 	file.storage = asDatabase
 	file.share = func() float64 { return 0 }
 	file.open = func(func(string) bool) (records, error) {
-		return nil, fmt.Errorf("%s is an SQLite database, of which only Anki's are read; %s", file.Name, exportIt)
+		return nil, fmt.Errorf("%s is an SQLite database, of which only Anki's are read without a query; add one such as %s",
+			file.Name, exampleQuery)
 	}
 	return w.visit(&file)
 }

@@ -63,6 +63,7 @@ func openJSON(lines *Lines, known func(string) bool) (records, error) {
 	if len(j.header) == 0 {
 		return nil, err
 	}
+	j.addStatementKeys()
 	j.lines, j.learning, j.number = lines, false, 1
 	return j, nil
 }

@@ -27,6 +27,8 @@ type Options struct {
 	Encoding string
 	// Sheet names the sheet of a workbook.
 	Sheet string
+	// Query is the SQL that gives the rows of a database. Other files pass it over.
+	Query string
 	// Progress is told the bytes read of the file as stored, and its size or else -1.
 	Progress func(read, size int64)
 	// Choose, if set, picks the files to visit from those of an archive or a folder. It may change its argument.
@@ -64,6 +66,7 @@ const (
 	asParquet
 	asWorkbook
 	asDatabase
+	asQuery
 )
 
 // Walk visits the file at path or, for a zip archive or a folder, each of the files in it.
@@ -72,9 +75,12 @@ func Walk(path string, options Options, visit func(*File) error) error {
 		w := walker{options: options, visit: visit, meter: &meter{size: -1, progress: options.Progress}}
 		return w.unpack(File{Name: "standard input"}, stream{Reader: w.meter.reader(os.Stdin), size: -1})
 	}
+	if usertext.IsURL(path) {
+		return walkPostgres(path, options, visit)
+	}
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s: no such file; check the path", path)
+		return fmt.Errorf("%s: no such file; check the path", usertext.HidePasswords(path))
 	} else if err != nil {
 		return err
 	}
@@ -185,6 +191,9 @@ func (w *walker) unpack(file File, in stream) error {
 	}
 	defer file.text.close()
 	file.share = file.text.share
+	if isListOfStatements(file.text.unread) {
+		return w.statements(file, file.text)
+	}
 	if err := file.recogniseJSON(); err != nil {
 		return err
 	}

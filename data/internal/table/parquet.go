@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 )
 
@@ -26,6 +28,7 @@ const listSeparator = '|'
 type parquetRecords struct {
 	name    string
 	header  [][]byte // nil once it has been returned
+	paths   [][]string
 	columns []func([]byte, parquet.Value) []byte
 	groups  []parquet.RowGroup
 	rows    parquet.Rows // of the current group
@@ -45,9 +48,12 @@ func (w *walker) parquet(file File, in stream) error {
 		return readError(file.Name, err)
 	}
 	defer p.closeGroup()
-	p.addPartitions()
 	file.storage = asParquet
-	file.open = func(func(string) bool) (records, error) { return p, nil }
+	file.open = func(known func(string) bool) (records, error) {
+		p.header = columnNames(p.paths, known)
+		p.addPartitions()
+		return p, nil
+	}
 	file.share = func() float64 { return float64(p.number) / float64(rows+1) }
 	return w.visit(&file)
 }
@@ -58,15 +64,15 @@ func (p *parquetRecords) open(in stream) (rows int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	schema := stored.Schema()
-	for _, path := range schema.Columns() {
+	schema, notes := stored.Schema(), arrowNotes(stored)
+	for i, path := range schema.Columns() {
 		leaf, _ := schema.Lookup(path...)
-		name := path[0]
-		if leaf.MaxRepetitionLevel == 0 {
-			name = path[len(path)-1] // a field of a struct
+		p.columns = append(p.columns, formatterOf(leaf.Node.Type(), notes[i]))
+	}
+	for _, field := range schema.Fields() {
+		for _, path := range columnPaths(field) {
+			p.paths = append(p.paths, append([]string{field.Name()}, path...))
 		}
-		p.header = append(p.header, []byte(name))
-		p.columns = append(p.columns, formatterOf(leaf.Node.Type()))
 	}
 	// Runs of one value take no room at all, so count two bytes a cell as well, the least that CSV takes.
 	var size float64
@@ -167,7 +173,20 @@ func (p *parquetRecords) closeGroup() {
 }
 
 // formatterOf returns the function that appends a value of a type as text.
-func formatterOf(t parquet.Type) func([]byte, parquet.Value) []byte {
+func formatterOf(t parquet.Type, note arrowNote) func([]byte, parquet.Value) []byte {
+	zone := cmp.Or(note.zone, time.UTC)
+	switch {
+	case note.unit != 0 && t.Kind() == parquet.Int64:
+		perSecond := float64(time.Second / note.unit)
+		return func(cell []byte, v parquet.Value) []byte { return appendSeconds(cell, float64(v.Int64())/perSecond) }
+	case t.ConvertedType() != nil && *t.ConvertedType() == deprecated.Interval:
+		return appendInterval
+	case t.Kind() == parquet.Int96:
+		if note.isTimestamp {
+			zone = note.zone
+		}
+		return func(cell []byte, v parquet.Value) []byte { return appendMoment(cell, sparkMoment(v), zone) }
+	}
 	var logical format.LogicalTypeValue
 	if t.LogicalType() != nil {
 		logical = t.LogicalType().Value
@@ -175,8 +194,11 @@ func formatterOf(t parquet.Type) func([]byte, parquet.Value) []byte {
 	switch logical := logical.(type) {
 	case *format.TimestampType:
 		perSecond := int64(time.Second / logical.Unit.Value.Duration())
+		if !logical.IsAdjustedToUTC {
+			zone = nil
+		}
 		return func(cell []byte, v parquet.Value) []byte {
-			return appendMoment(cell, time.Unix(v.Int64()/perSecond, v.Int64()%perSecond*(1e9/perSecond)))
+			return appendMoment(cell, time.Unix(v.Int64()/perSecond, v.Int64()%perSecond*(1e9/perSecond)), zone)
 		}
 	case *format.TimeType:
 		unit := logical.Unit.Value.Duration()
@@ -208,8 +230,32 @@ const (
 	timeOfDay   = "15:04:05.999999999"
 )
 
-func appendMoment(cell []byte, moment time.Time) []byte {
-	return moment.UTC().AppendFormat(cell, time.RFC3339Nano)
+// appendMoment appends a moment in its zone. With none it is the time on a wall clock, which --time-zone places.
+func appendMoment(cell []byte, moment time.Time, zone *time.Location) []byte {
+	if zone == nil {
+		return moment.UTC().AppendFormat(cell, time.DateOnly+" "+timeOfDay)
+	}
+	return moment.In(zone).AppendFormat(cell, time.RFC3339Nano)
+}
+
+// sparkMoment reads a timestamp of 96 bits: nanoseconds, then the Julian day.
+func sparkMoment(v parquet.Value) time.Time {
+	const julian1970 = 2440588
+	words := v.Int96()
+	return time.Unix((int64(words[2])-julian1970)*secondsADay, int64(words[1])<<32|int64(words[0]))
+}
+
+func appendSeconds(cell []byte, seconds float64) []byte {
+	return strconv.AppendFloat(cell, seconds, 'f', -1, 64)
+}
+
+// appendInterval appends DuckDB's duration, which has months, days and milliseconds.
+func appendInterval(cell []byte, v parquet.Value) []byte {
+	if len(v.ByteArray()) != 12 {
+		return appendPhysical(cell, v)
+	}
+	part := func(i int) float64 { return float64(binary.LittleEndian.Uint32(v.ByteArray()[4*i:])) }
+	return appendSeconds(cell, (30*part(0)+part(1))*secondsADay+part(2)/1000)
 }
 
 func appendPhysical(cell []byte, v parquet.Value) []byte {
@@ -224,10 +270,6 @@ func appendPhysical(cell []byte, v parquet.Value) []byte {
 		return strconv.AppendFloat(cell, float64(v.Float()), 'f', -1, 32)
 	case parquet.Double:
 		return strconv.AppendFloat(cell, v.Double(), 'f', -1, 64)
-	case parquet.Int96: // Spark's timestamp: nanoseconds, then the Julian day
-		const julian1970 = 2440588
-		words := v.Int96()
-		return appendMoment(cell, time.Unix((int64(words[2])-julian1970)*secondsADay, int64(words[1])<<32|int64(words[0])))
 	}
 	return append(cell, trim(v.ByteArray())...)
 }

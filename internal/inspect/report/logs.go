@@ -82,6 +82,7 @@ func hasPractice(log *data.Log) bool {
 
 // fileNames names some files by as little of their paths as tells them apart.
 func fileNames(paths []string) string {
+	paths = usertext.PublicPaths(paths)
 	if len(paths) > 3 {
 		return filepath.Base(paths[0]) + " and " + usertext.Count(len(paths)-1, "other file")
 	} else if slices.Equal(paths, []string{"-"}) {

@@ -24,6 +24,7 @@ func Register(flags *pflag.FlagSet, options *data.Options) {
 	text(&options.Format, "format", "overrule the `layout` found: "+strings.Join(data.Formats(), ", "))
 	text(&options.Encoding, "encoding", "`name` of the text encoding if it is not UTF-8, such as latin1")
 	text(&options.Sheet, "sheet", "`name` of the sheet to read in a workbook")
+	text(&options.Query, "query", "`SQL` that selects the answers, where the log is a postgres:// URL or an SQLite file")
 	text(&options.UserColumn, "user-column", "`column` of students, or none for a single student")
 	text(&options.ItemColumn, "item-column", "`column` of items, or none to use the skills")
 	text(&options.SkillColumn, "skill-column", "`column` of skills, or none")

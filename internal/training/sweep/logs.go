@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"mastery/data"
+	"mastery/internal/base/usertext"
 	"mastery/internal/training/logflags"
 	"mastery/internal/training/split"
 )
@@ -45,6 +46,7 @@ func readSource(s section, folder string) (source, error) {
 	if err := s.allow(known...); err != nil {
 		return log, err
 	}
+	var databases []string // the keys whose rows are hashed once all the options are known
 	for _, key := range s.keys() {
 		text := flagText(s.values[key])
 		identity := text
@@ -57,6 +59,9 @@ func readSource(s section, folder string) (source, error) {
 			}
 		case strings.ContainsRune(text, 0):
 			return log, s.errorf(key, "%s holds a NUL character, which no flag can; remove it", key)
+		case slices.Contains(fileKeys, key) && usertext.IsURL(text):
+			databases = append(databases, key)
+			continue
 		case slices.Contains(fileKeys, key):
 			var err error
 			if text, identity, err = findFile(s, key, folder); err != nil {
@@ -72,10 +77,20 @@ func readSource(s section, folder string) (source, error) {
 		}
 		log.flags, log.identity = append(log.flags, "--"+key+"="+text), append(log.identity, key+"="+identity)
 	}
-	slices.Sort(log.identity)
 	if err := options.Validate(); err != nil {
 		return log, s.errorf("", "%w", err)
 	}
+	for _, key := range databases {
+		address, hash, err := findDatabase(flagText(s.values[key]), options)
+		if err != nil {
+			return log, s.errorf(key, "%w", err)
+		}
+		if key == "data" {
+			log.name = filepath.Base(usertext.PublicPath(address))
+		}
+		log.flags, log.identity = append(log.flags, "--"+key+"="+address), append(log.identity, key+"="+hash)
+	}
+	slices.Sort(log.identity)
 	err := cmp.Or(log.readHoldout(s, options), get(s, "name", &log.name))
 	return log, err
 }
