@@ -6,21 +6,34 @@ import (
 )
 
 // The names of months, from January, and of weekdays: in English, German, French, Spanish, Portuguese,
-// Italian, Dutch, the Scandinavian languages, Polish, Russian, Turkish and Indonesian.
+// Italian, Dutch, the Scandinavian languages, Polish, Russian, Turkish, Indonesian, Catalan, Czech, Romanian
+// and Ukrainian.
 var (
 	monthNames = [12]string{
-		"january januar jänner janvier enero janeiro gennaio januari stycznia января январь ocak",
-		"february februar février febrero fevereiro febbraio februari lutego февраля февраль şubat",
-		"march märz mrz mars marzo março maart mrt marts marca марта mart maret",
-		"april avril abril aprile kwietnia апреля апрель nisan",
-		"may mai mayo maio maggio mei maj maja мая май mayıs",
-		"june juni juin junio junho giugno czerwca июня июнь haziran",
-		"july juli juillet julio julho luglio lipca июля июль temmuz",
-		"august août agosto augustus augusti sierpnia августа ağustos agustus",
-		"september septembre septiembre setembro settembre września сентября сентябрь eylül",
-		"october oktober octobre octubre outubro ottobre października октября октябрь ekim",
-		"november novembre noviembre novembro listopada ноября ноябрь kasım",
-		"december dezember décembre diciembre dezembro dicembre desember grudnia декабря декабрь aralık",
+		"january januar jänner janvier enero janeiro gennaio januari stycznia января январь ocak " +
+			"gener ledna ianuarie січня",
+		"february februar février febrero fevereiro febbraio februari lutego февраля февраль şubat " +
+			"febrer února februarie лютого",
+		"march märz mrz mars marzo março maart mrt marts marca марта mart maret " +
+			"març března martie березня",
+		"april avril abril aprile kwietnia апреля апрель nisan " +
+			"dubna aprilie квітня",
+		"may mai mayo maio maggio mei maj maja мая май mayıs " +
+			"maig května травня",
+		"june juni juin junio junho giugno czerwca июня июнь haziran " +
+			"juny června iunie червня",
+		"july juli juillet julio julho luglio lipca июля июль temmuz " +
+			"juliol července iulie липня",
+		"august août agosto augustus augusti sierpnia августа ağustos agustus " +
+			"agost srpna серпня",
+		"september septembre septiembre setembro settembre września сентября сентябрь eylül " +
+			"setembre září septembrie вересня",
+		"october oktober octobre octubre outubro ottobre października октября октябрь ekim " +
+			"října octombrie жовтня",
+		"november novembre noviembre novembro listopada ноября ноябрь kasım " +
+			"listopadu noiembrie листопада",
+		"december dezember décembre diciembre dezembro dicembre desember grudnia декабря декабрь aralık " +
+			"desembre prosince decembrie грудня",
 	}
 	weekdayNames = "monday tuesday wednesday thursday friday saturday sunday " +
 		"montag dienstag mittwoch donnerstag freitag samstag sonntag lundi mardi mercredi jeudi vendredi samedi dimanche " +
@@ -30,7 +43,7 @@ var (
 		"poniedziałek wtorek środa czwartek piątek sobota niedziela понедельник вторник среда четверг пятница " +
 		"суббота воскресенье pazartesi salı çarşamba perşembe cumartesi senin selasa rabu kamis jumat sabtu minggu"
 	// fillerWords stand between the parts of a date, as in "the 11th of March at 3 PM".
-	fillerWords = "t at of the st nd rd th er de del den à às a las la alle ore um uhr om uur kl klo h hs hrs r г в pukul"
+	fillerWords = "t at of the st nd rd th er d de del den à às a las la alle ore um uhr om uur kl klo h hs hrs r г в pukul"
 )
 
 // monthOf maps each name of a month, and each abbreviation that fits one month only, to its number.

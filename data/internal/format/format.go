@@ -18,11 +18,15 @@ import (
 	"mastery/data/internal/format/ednet"
 	"mastery/data/internal/format/googleforms"
 	"mastery/data/internal/format/gradescope"
+	"mastery/data/internal/format/kahoot"
 	"mastery/data/internal/format/moodle"
+	"mastery/data/internal/format/msforms"
+	"mastery/data/internal/format/prairielearn"
 	"mastery/data/internal/format/pykt"
 	"mastery/data/internal/format/sequences"
 	"mastery/data/internal/format/slam"
 	"mastery/data/internal/format/wide"
+	"mastery/data/internal/format/xapi"
 	"mastery/data/schema"
 	"mastery/internal/base/usertext"
 )
@@ -39,6 +43,10 @@ var formats = []build.Format{
 	ednet.Riiid,
 	ednet.Format,
 	gradescope.Format,
+	xapi.Format,
+	prairielearn.Format,
+	kahoot.Format,
+	msforms.Format,
 	moodle.Format,
 	canvas.Format,
 	googleforms.Format,

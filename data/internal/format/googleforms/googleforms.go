@@ -32,10 +32,15 @@ func recognise(h *header.Header) bool {
 		return true
 	}
 	// The sheet that is linked to a form has the answers, but only the total of their marks.
-	total := h.First("score totalscore")
-	return h.Has("timestamp") && total != header.Absent && h.Holds(total, marksCell.Match) &&
-		h.First(header.Item.Tiers[0]+" "+header.Skills.Tiers[0]) == header.Absent
+	time := h.First(timeKeys)
+	isTotal := func(column int) bool { return column >= 0 && column < len(h.Names) && h.Holds(column, marksCell.Match) }
+	return time != header.Absent && h.First(header.Item.Tiers[0]+" "+header.Skills.Tiers[0]) == header.Absent &&
+		(isTotal(h.First("score totalscore")) || !h.Has("timestamp") && (isTotal(time+1) || isTotal(time+2)))
 }
+
+// timeKeys are what Google calls the first column.
+const timeKeys = "timestamp horodateur marcatemporal zeitstempel carimbodedatahora informazionicronologiche tijdstempel " +
+	"sygnaturaczasowa tidsstämpel zamandamgası отметкавремени タイムスタンプ 타임스탬프 时间戳记 時間戳記"
 
 func describe(t *build.Table) (q quiz.Quiz, err error) {
 	questions := findQuestions(t.Header)
@@ -54,33 +59,20 @@ func describe(t *build.Table) (q quiz.Quiz, err error) {
 			t.Ignored[feedback] = t.Ignored[feedback] || !isNextOfGrid
 		}
 	}
-	asked := *t.Header
-	asked.Ignored = slices.Clone(asked.Ignored)
-	for _, question := range q.Questions {
-		asked.Ignored[question.First] = true
-	}
-	keys := "username emailaddress email youremail " + header.Student.Tiers[0] + " id studentname fullname name yourname"
-	q.Students = quiz.Either(t.EmailColumn(questions[0].First), asked.FirstFilled(keys),
-		slices.Concat(asked.All("firstname"), asked.All("surname lastname")))
-	q.FullName = build.NameColumns(&asked)
-	hasTitle := func(question quiz.Question) bool { return !bareTitle.MatchString(question.Name) }
-	q.Numbered = t.Options.Quiz != schema.QuizByFile && !slices.ContainsFunc(q.Questions, hasTitle)
-	if q.Students == nil && t.Options.UserColumn == "" {
-		t.Warn("no column is known to name the students, so each response is taken for another's; " +
-			"name one with --user-column")
-	}
+	asked := quiz.Without(t.Header, q.Questions)
+	q.Students = quiz.Either(t.EmailColumn(questions[0].First), quiz.AskedStudent(asked))
+	q.FullName = quiz.AskedName(asked)
+	q.Numbered = t.Options.Quiz != schema.QuizByFile && quiz.HaveBareTitles(q.Questions)
+	quiz.WarnIfNameless(t, q)
 	first := slices.IndexFunc(t.Keys, func(key string) bool { return !header.IsIndexKey(key) })
-	q.Times = t.All("timestamp")
+	q.Times = t.All(timeKeys)
 	if q.Times == nil && first >= 0 && t.Holds(first, timeCell.Match) {
 		q.Times = []int{first}
 	}
 	return q, nil
 }
 
-// bareTitle matches a title that any quiz may have, such as Question 3.
-var bareTitle = regexp.MustCompile(`^(\pL*\.? ?\d+[a-z]?[.):]?|Untitled [qQ]uestion)$`)
-
-var timeCell = regexp.MustCompile(`^\d+[-/.]\d+[-/.]\d+ .*\d:\d\d`)
+var timeCell = regexp.MustCompile(`^\d+[-/.] ?\d+[-/.] ?\d+.*\d:\d\d`)
 
 func findQuestions(h *header.Header) (questions []quiz.Question) {
 	for score := range h.Names {

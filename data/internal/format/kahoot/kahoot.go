@@ -79,9 +79,6 @@ func describe(t *build.Table) (quiz.Quiz, error) {
 	})
 	t.Rows.Sample = attempts
 	t.Supply(build.Duration, "answer time", t.First("answertimeseconds"))
-	for _, column := range t.All("correct answer") {
-		t.Log.Hints.AfterAnswer = append(t.Log.Hints.AfterAnswer, t.Keys[column])
-	}
 	return quizOf(t, asked, player), err
 }
 

@@ -13,7 +13,7 @@ import (
 // Format is that of all_submissions.csv, of the final and the best submissions, and of instance_questions.csv.
 var Format = build.Format{Name: "prairielearn", Recognise: build.ByHeader(recognise), Read: build.AsTable(setUp)}
 
-const studentKeys = "uid groupname teamname"
+const studentKeys, scoreKeys = "uid groupname teamname", "score highestsubmissionscore"
 
 func recognise(h *header.Header, _ schema.Options) bool {
 	isOfTotals := h.Has("assessment instance remaining highestscore")
@@ -21,8 +21,8 @@ func recognise(h *header.Header, _ schema.Options) bool {
 }
 
 func setUp(t *build.Table) error {
-	// Correct and Question points are of no use: the first hides part marks, and the second is the same in every attempt.
-	score, percent := t.First("score highestsubmissionscore"), t.First("questionscore")
+	// A submission's own marks are its Score. Question points are those of the last attempt, in every row.
+	score, percent := t.First(scoreKeys), t.First("questionscore")
 	if !t.Has("question") || score == header.Absent && !t.Has("correct") {
 		return fmt.Errorf("%s has no marks for each question; download the file that ends in all_submissions.csv", t.Rows.Name)
 	}
@@ -34,10 +34,7 @@ func setUp(t *build.Table) error {
 	c.Student, c.Item, c.Time = t.First(studentKeys), t.First("question"), t.First("submissiondate date")
 	t.Supply(build.Duration, "duration", t.First("durationseconds"))
 	role, correct, attempts, name := t.First("role"), t.First("correct"), t.First("numberattempts"), t.All("name")
-	c.Outcome, t.Grader.Maximum = t.Derive(t.Names[max(score, 0)], ""), "a score of 1"
-	if score == header.Absent {
-		t.Names[c.Outcome] = t.Names[correct]
-	}
+	c.Outcome, t.Grader.Maximum = t.Derive(t.Names[t.First(scoreKeys+" correct")], ""), "a score of 1"
 	t.Rewrite = func(cells [][]byte) error {
 		marks, possible := header.CellAt(cells, score), 1.0
 		if parse.IsMissing(marks) {

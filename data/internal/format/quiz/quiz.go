@@ -30,6 +30,10 @@ type Quiz struct {
 	IsAverage func(cells [][]byte) bool
 	// Numbered is set where questions go by their place in the quiz, so that every quiz has a first.
 	Numbered bool
+	// BestIsFull is set where the file does not say what a question is worth. Each Mark is then out of 1 at first.
+	BestIsFull bool
+	// IsNobody, if set, recognises a cell of Students that names no one.
+	IsNobody func(cell []byte) bool
 }
 
 // Question is a question's columns, and the function that reads its mark from a row.
@@ -47,6 +51,8 @@ type Mark struct {
 	Skipped, Unmarked bool
 	// Item, if set, names the question, where that differs from row to row.
 	Item []byte
+	// Row, if set, has the answer's own cells, where the file has a row for each answer.
+	Row [][]byte
 }
 
 // MarkOf reads the marks for an answer. No answer and no marks is a question skipped.
@@ -117,6 +123,9 @@ func (r *reader) setUp() error {
 	if r.passShare < 1 {
 		outcome = fmt.Sprintf("at least %g of the marks", r.passShare)
 	}
+	if r.BestIsFull {
+		outcome += ", which are the most that anyone got for the question"
+	}
 	c := &r.Columns
 	c.Student = r.Derive(cmp.Or(student, "the row's number"), "")
 	c.Item = r.Derive(fmt.Sprintf("%d questions, %s to %s", len(r.items), usertext.Quote(r.items[0]),
@@ -138,7 +147,13 @@ func (r *reader) startDownload() {
 	r.Log.Quizzes[r.place].Idle = map[string]schema.Idler{}
 	all := build.Shared[downloads](r.Builder)
 	*all = append(*all, r.download)
-	r.Settle = all.identify
+	r.Settle = func(b *build.Builder) error {
+		err := all.identify(b)
+		if err == nil && r.BestIsFull {
+			r.markByBest(b)
+		}
+		return err
+	}
 }
 
 // chooseQuestions leaves out those that the user ignores, and gives each of the others an id of its own.
@@ -196,7 +211,10 @@ func (r *reader) unfold(cells [][]byte) error {
 		if m.Item == nil {
 			m.Item = r.items[i]
 		}
-		if err := r.Add(r.WithDerived(cells, student, m.Item, r.outcomeOfMark(m))); err != nil {
+		if m.Row == nil {
+			m.Row = cells
+		}
+		if err := r.Add(r.WithDerived(m.Row, student, m.Item, r.outcomeOfMark(m))); err != nil {
 			return err
 		}
 		r.Log.Marks = append(r.Log.Marks, schema.Mark{
@@ -232,6 +250,9 @@ func (r *reader) noteIdle(cells [][]byte) {
 func (r *reader) readMarks(cells [][]byte) (answered bool, err error) {
 	for column, cell := range cells {
 		if string(cell) == "'-" { // Moodle's blank, kept from being a formula
+			cells[column] = nil
+		}
+		if r.IsNobody != nil && slices.Contains(r.Students, column) && r.IsNobody(cell) {
 			cells[column] = nil
 		}
 	}
@@ -276,7 +297,7 @@ func (r *reader) outcomeOfMark(m Mark) []byte {
 		return nil
 	}
 	share := scores.Share(m.Earned, m.Possible)
-	if share > 0 && share < 1 && r.Options.PassMark == 0 {
+	if share > 0 && share < 1 && r.Options.PassMark == 0 && !r.BestIsFull {
 		r.warnPartial("part marks, as on line %d, count as wrong; "+
 			"give the share of a question's marks that is correct, as in --pass-mark 0.5", r.Rows.Line())
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"mastery/data/internal/build"
 	"mastery/data/internal/header"
 )
 
