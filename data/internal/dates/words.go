@@ -43,7 +43,7 @@ var (
 		"poniedziałek wtorek środa czwartek piątek sobota niedziela понедельник вторник среда четверг пятница " +
 		"суббота воскресенье pazartesi salı çarşamba perşembe cumartesi senin selasa rabu kamis jumat sabtu minggu"
 	// fillerWords stand between the parts of a date, as in "the 11th of March at 3 PM".
-	fillerWords = "t at of the st nd rd th er d de del den à às a las la alle ore um uhr om uur kl klo h hs hrs r г в pukul"
+	fillerWords = "t at of the st nd rd th er de del den à às a las la alle ore um uhr om uur kl klo h hs hrs r г в pukul"
 )
 
 // monthOf maps each name of a month, and each abbreviation that fits one month only, to its number.
@@ -98,7 +98,7 @@ var plainMarks = func() *strings.Replacer {
 	for _, marks := range [][]string{
 		{" AM ", "a.m.", "A.M.", "a. m.", "a.\u00a0m.", "a.\u202fm.", "上午", "午前", "오전", "π.μ."},
 		{" PM ", "p.m.", "P.M.", "p. m.", "p.\u00a0m.", "p.\u202fm.", "下午", "午後", "오후", "μ.μ."},
-		{" ", "\u00a0", "\u202f", "\u2009", "\u3000", "日", "일", "秒", "초", "º"},
+		{" ", "\u00a0", "\u202f", "\u2009", "\u3000", "日", "일", "秒", "초", "º", " d’", " d'"},
 		{"", "\u200e", "\u200f"},
 		{"-", "\u2212", "年", "月", "년", "월"},
 		{":", "時", "时", "分", "시 ", "분 ", "："},

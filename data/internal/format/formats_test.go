@@ -52,7 +52,7 @@ type formatCase struct {
 }
 
 // formatCases also seed the fuzz tests.
-var formatCases = slices.Concat(generalCases, exportCases)
+var formatCases = slices.Concat(generalCases, platformCases, exportCases)
 
 var generalCases = []formatCase{
 	{name: "ids are any text", format: "table",

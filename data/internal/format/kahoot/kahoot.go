@@ -92,8 +92,7 @@ func quizOf(t *build.Table, asked map[int]*question, player int) quiz.Quiz {
 			continue
 		}
 		read := func(cells [][]byte) (quiz.Mark, error) { return markOf(t.Header, q.rows[string(cells[player])]) }
-		game.Questions = append(game.Questions,
-			quiz.Question{Name: fmt.Sprint("Q. ", number), Text: q.text, First: player, Last: player, Mark: read})
+		game.Questions = append(game.Questions, quiz.Question{Name: fmt.Sprint("Q. ", number), Text: q.text, Last: -1, Mark: read})
 		game.Numbered, texts[q.text] = game.Numbered || texts[q.text], true
 	}
 	if !game.Numbered {

@@ -51,7 +51,7 @@ func recognise(h *header.Header) bool {
 	}
 	hasMarks := slices.ContainsFunc(h.Names[total+1:], isMarks)
 	return hasMarks && (total > toState || strings.HasPrefix(h.Keys[total], "grade")) ||
-		total > toState && len(textGroups(h, total+1)[0]) == 3
+		total > toState && len(textGroups(h, total+1)[0]) == 3 || hasAttempts(h, total)
 }
 
 // describe reads the grades report of a quiz, or else its responses report.
@@ -85,7 +85,7 @@ func describe(t *build.Table) (q quiz.Quiz, err error) {
 	}
 	isNoName := func(column int) bool { return column >= total || header.IsIndexKey(t.Keys[column]) }
 	names := slices.DeleteFunc([]int{0, 1, 2}, isNoName)
-	q.Students = quiz.Either(t.EmailColumn(total), t.FirstFilled("emailaddress username idnumber"),
+	q.Students = quiz.Either(t.EmailColumn(total), t.FirstFilled(accountKeys),
 		slices.Concat(t.All("firstname"), t.All("surname lastname")), names[:min(len(names), 2)])
 	q.FullName = build.NameColumns(t.Header)
 	if q.FullName == nil && len(names) > 1 && len(q.Students) == 1 && q.Students[0] > names[1] {
@@ -151,8 +151,8 @@ func responses(t *build.Table, total int) (questions []quiz.Question, err error)
 			return nil, nil
 		}
 		right := group[len(group)-1]
-		response, english := right-1, strings.HasPrefix(t.Keys[right], "rightanswer")
-		if len(group) != 3 && (len(group) != 2 || !english || !strings.HasPrefix(t.Keys[response], "response")) {
+		response, isRight := right-1, t.HasWord(right, rightWords)
+		if len(group) != 3 && (len(group) != 2 || !isRight || t.HasWord(response, questionWords)) {
 			return nil, fmt.Errorf("%s is a Moodle report with no marks for each question, nor both the responses and "+
 				"the right answers; download the Grades report, with marks for each question", t.Rows.Name)
 		}

@@ -40,7 +40,7 @@ type Quiz struct {
 type Question struct {
 	// Text is its wording, where Name is an id.
 	Name, Text string
-	// First and Last are the ends of the question's columns.
+	// First and Last are the ends of the question's columns. Last is -1 if it has rows, and no columns.
 	First, Last int
 	Mark        func(cells [][]byte) (Mark, error)
 }

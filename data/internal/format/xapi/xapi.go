@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"mastery/data/internal/build"
@@ -40,8 +39,10 @@ func setUp(t *build.Table) error {
 		return t.Missing("verb.id and object.id of xAPI statements", "check --format")
 	}
 	agent := []int{find("actormbox"), find("actoraccountname"), find("actoropenid"), find("actormboxsha1sum")}
-	result := result{find("resultsuccess"), find("resultscorescaled"), find("resultscoreraw"), find("resultscoremin"),
-		find("resultscoremax"), t.Options.PassMark != 0}
+	result := build.Result{
+		Success: find("resultsuccess"), Share: find("resultscorescaled"),
+		Earned: find("resultscoreraw"), Lowest: find("resultscoremin"), Highest: find("resultscoremax"),
+	}
 	isAbsent := func(column int) bool { return column == header.Absent }
 	home, name := find("actoraccounthomepage"), []int{find("actorname")}
 	times := slices.DeleteFunc([]int{find("timestamp"), find("stored")}, isAbsent)
@@ -62,15 +63,17 @@ func setUp(t *build.Table) error {
 	t.Rewrite = func(cells [][]byte) error {
 		did := strings.ToLower(string(cells[verb][bytes.LastIndexAny(cells[verb], "/#")+1:]))
 		statement, interaction := string(header.CellAt(cells, id)), string(header.CellAt(cells, kind))
-		marks, possible := result.marks(cells)
+		marks, possible := t.MarksOf(result, cells)
 		student := seen.studentOf(cells, agent, home)
 		isAnswer := did == "answered" || did == "responded"
 		switch _, isRepeat := seen.rows[statement]; {
 		case did == "voided":
 			seen.voided = append(seen.voided, string(cells[object]))
 			t.Count(1, "dropped: a statement that voids another")
-		case !isAnswer || interaction == "compound": // which is H5P's word for a set of questions
+		case !isAnswer:
 			t.Count(1, "dropped: no answer to one question, but "+usertext.Quote(cmp.Or(did, "no verb")))
+		case interaction == "compound": // as H5P says
+			t.Count(1, "dropped: the result of a set of questions")
 		case marks == nil && !t.Options.OutcomeOptional:
 			t.Count(1, "dropped: an answer with neither success nor a score")
 		case isRepeat && statement != "":
@@ -115,29 +118,4 @@ func (h *history) dropVoided(b *build.Builder) error {
 	}
 	b.Keep(keep, "dropped: an answer that was voided")
 	return nil
-}
-
-// result has the columns of a statement's result. Its score comes before its success if there is a pass mark.
-type result struct {
-	success, scaled, raw, lowest, highest int
-	hasPassMark                           bool
-}
-
-// marks returns a word or a number, and its maximum, or nil if the statement tells neither.
-func (r result) marks(cells [][]byte) (marks []byte, possible float64) {
-	success := header.CellAt(cells, r.success)
-	earned, isScaled := parse.Number(header.CellAt(cells, r.scaled))
-	raw, hasRaw := parse.Number(header.CellAt(cells, r.raw))
-	lowest, _ := parse.Number(header.CellAt(cells, r.lowest))
-	highest, _ := parse.Number(header.CellAt(cells, r.highest))
-	isScored := hasRaw && highest > lowest
-	switch {
-	case !parse.IsMissing(success) && (!r.hasPassMark || !isScored && !isScaled):
-		return success, 1
-	case isScored:
-		return strconv.AppendFloat(nil, raw-lowest, 'f', -1, 64), highest - lowest
-	case isScaled:
-		return strconv.AppendFloat(nil, max(earned, 0), 'f', -1, 64), 1
-	}
-	return nil, 1
 }
