@@ -120,6 +120,11 @@ var platformCases = []formatCase{
 			"1970/01/01 1:01:00 AM UTC+1,Roy,-- / 0,Léa,-- / 0,x,1.00 / 1\n" +
 			"1970/01/01 1:02:00 AM UTC+1,Roy,-- / 0,Luc,-- / 0,y,0.00 / 1\n",
 		want: []string{"Léa Roy Nom de la capitale 1 @60", "Luc Roy Nom de la capitale 0 @120"}},
+	{name: "namesakes in two classes", format: "google-forms", warning: `two answers under "Curso"`,
+		content: "Marca temporal,Nombre,Nombre [Puntuación],Curso,Curso [Puntuación],Suma,Suma [Puntuación]\n" +
+			"1970/01/01 1:01:00 a. m. GMT+1,Ana,-- / 0,7a,-- / 0,4,1.00 / 1\n" +
+			"1970/01/01 1:02:00 a. m. GMT+1,Ana,-- / 0,7b,-- / 0,5,0.00 / 1\n",
+		want: []string{"Ana Suma 1 @60", "Ana Suma 0 @120"}},
 	{name: "German names", format: "google-forms",
 		content: "Zeitstempel,Vorname,Vorname [Punktzahl],Name,Name [Punktzahl],Wo?,Wo? [Punktzahl]\n" +
 			"1970/01/01 1:01:00 AM MEZ,Uta,-- / 0,Alt,-- / 0,x,\"1,00 / 1\"\n",

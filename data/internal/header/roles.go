@@ -51,6 +51,7 @@ var KnownKeys = func() map[string]bool {
 	known := map[string]bool{}
 	names := "orderid stepname responses questions cid ease reviewtime reviewrating useranswer correctanswer " +
 		"logid sequenceid dayoffset totalscore surname emailaddress startedon timetaken sisid sectionid ncorrect nincorrect"
+	names += " completiontime"
 	for _, usual := range []Usual{Student, Item, Skills, Outcome, Time} {
 		names += " " + usual.AllKeys()
 	}

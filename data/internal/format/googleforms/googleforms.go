@@ -63,7 +63,7 @@ func describe(t *build.Table) (q quiz.Quiz, err error) {
 	q.Students = quiz.Either(t.EmailColumn(questions[0].First), quiz.AskedStudent(asked))
 	q.FullName = quiz.AskedName(asked)
 	q.Numbered = t.Options.Quiz != schema.QuizByFile && quiz.HaveBareTitles(q.Questions)
-	quiz.WarnIfNameless(t, q)
+	quiz.WarnOfStudents(t, q)
 	first := slices.IndexFunc(t.Keys, func(key string) bool { return !header.IsIndexKey(key) })
 	q.Times = t.All(timeKeys)
 	if q.Times == nil && first >= 0 && t.Holds(first, timeCell.Match) {

@@ -90,7 +90,7 @@ func describe(t *build.Table) (quiz.Quiz, error) {
 		asked.Ignored[address] = true
 	}
 	q.Students, q.FullName = quiz.AskedStudent(asked), quiz.AskedName(asked)
-	quiz.WarnIfNameless(t, q)
+	quiz.WarnOfStudents(t, q)
 	return q, nil
 }
 

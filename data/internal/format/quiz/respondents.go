@@ -7,6 +7,7 @@ import (
 
 	"mastery/data/internal/build"
 	"mastery/data/internal/header"
+	"mastery/internal/base/usertext"
 )
 
 // A form asks who is answering as it asks anything else, in its owner's language and words.
@@ -18,10 +19,12 @@ var (
 		"nombres vorname vor nome naam voornaam imię imie namn förnamn navn fornavn jméno имя ім фио ad adı adınız nama " +
 		"nimi etunimi họ tên الاسم 名 氏名 名前 お名前 姓名 이름 성명")
 	addressWords = strings.Fields("email mail courriel correo emailadresse mailadresse mailadres почта メールアドレス")
+	groupWords   = strings.Fields("id number class group section period classe klasse clase curso grupo turma klas")
 	// joiningWords may stand beside those, as in "What is your full name?". Any other word makes it another question.
 	joiningWords = strings.Fields("what is your please enter write type first given full and student students pupil s e " +
 		"address quel est ton votre et de du l élève complet adresse cuál es tu su y del completo completos alumno alumna " +
-		"estudiante dirección electrónico dein ihr und vollständiger qual o seu do aluno il tuo je jouw en i och og a и " +
+		"paterno materno primer segundo middle estudiante " +
+		"dirección electrónico dein ihr und vollständiger qual o seu do aluno il tuo je jouw en i och og a и " +
 		"ваше ваша я ve lengkap và")
 )
 
@@ -63,8 +66,7 @@ func AskedStudent(h *header.Header) []int {
 
 // AsksWho reports whether a title asks for a name, an address or a class, and so tests nothing.
 func AsksWho(title string) bool {
-	others := strings.Fields("id number class group section period classe klasse clase curso grupo turma klas")
-	return hasOnly(title, slices.Concat(nameWords, surnameWords, addressWords, others))
+	return hasOnly(title, slices.Concat(nameWords, surnameWords, addressWords, groupWords))
 }
 
 // Without returns a header that ignores the answers to some questions.
@@ -77,10 +79,41 @@ func Without(h *header.Header, questions []Question) *header.Header {
 	return &rest
 }
 
-// WarnIfNameless says so if a form has no column of students.
-func WarnIfNameless(t *build.Table, q Quiz) {
-	if len(q.Students) == 0 && t.Options.UserColumn == "" {
+// WarnOfStudents says so if a form has no column of students, or if one student has two answers to a question of who
+// they are, which shows namesakes.
+func WarnOfStudents(t *build.Table, q Quiz) {
+	ids := q.Students
+	if t.Options.UserColumn != "" {
+		column, _ := t.Find(header.Student, t.Options.UserColumn) // an error comes again
+		ids = slices.DeleteFunc([]int{column}, func(column int) bool { return column == header.Absent })
+	} else if len(ids) == 0 {
 		t.Warn("no column is known to name the students, so each response is taken for another's; " +
 			"name one with --user-column")
+	}
+	if !slices.ContainsFunc(ids, func(id int) bool { return slices.Contains(AskedName(t.Header), id) }) {
+		return
+	}
+	words := strings.Join(slices.Concat(nameWords, surnameWords, groupWords), " ")
+	isOfQuestion := func(column int) bool { // as its marks and its feedback are
+		return slices.ContainsFunc(q.Questions, func(q Question) bool { return column >= q.First && column <= q.Last+1 })
+	}
+	for column, title := range t.Names {
+		if t.Ignored[column] || !t.HasWord(column, words) || isOfQuestion(column) {
+			continue
+		}
+		given := map[string]string{}
+		for _, row := range t.Rows.Sample {
+			var id []string
+			for _, part := range ids {
+				id = append(id, row.Cell(part))
+			}
+			who, answer := strings.Join(id, " "), usertext.Key(row.Cell(column))
+			if given[who] != "" && answer != "" && given[who] != answer {
+				t.Warn("%s is taken for one student, but has two answers under %s; if they are two, tell them apart "+
+					"in the file, or name another column with --user-column", usertext.Quote(who), usertext.Quote(title))
+				return
+			}
+			given[who] = answer
+		}
 	}
 }

@@ -40,7 +40,7 @@ func setUp(t *build.Table) error {
 	}
 	agent := []int{find("actormbox"), find("actoraccountname"), find("actoropenid"), find("actormboxsha1sum")}
 	result := build.Result{
-		Success: find("resultsuccess"), Share: find("resultscorescaled"),
+		Success: find("resultsuccess success"), Share: find("resultscorescaled"),
 		Earned: find("resultscoreraw"), Lowest: find("resultscoremin"), Highest: find("resultscoremax"),
 	}
 	isAbsent := func(column int) bool { return column == header.Absent }
