@@ -98,7 +98,8 @@ func WarnOfStudents(t *build.Table, q Quiz) {
 		return slices.ContainsFunc(q.Questions, func(q Question) bool { return column >= q.First && column <= q.Last+1 })
 	}
 	for column, title := range t.Names {
-		if t.Ignored[column] || !t.HasWord(column, words) || isOfQuestion(column) {
+		countsResponses := t.Keys[column] == "id"
+		if t.Ignored[column] || countsResponses || !t.HasWord(column, words) || isOfQuestion(column) {
 			continue
 		}
 		given := map[string]string{}
