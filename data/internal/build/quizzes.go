@@ -43,7 +43,7 @@ func (b *Builder) nameQuizzes() {
 		b.Log.Quizzes[i].Name = name
 		for _, question := range quiz.Questions {
 			if question.ID != question.Name {
-				b.itemNames.note(question.ID, name+": "+question.Name)
+				b.itemNames.note(question.ID, strings.TrimSpace(name+": "+question.Name+" "+question.Text))
 			} else {
 				b.itemNames.note(question.ID, question.Text)
 			}

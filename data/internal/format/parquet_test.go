@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/parquet-go/parquet-go"
+
 	"mastery/data/internal/filetest"
 	"mastery/internal/base/peertest"
 )
@@ -56,5 +58,16 @@ func TestParquetGivesWhatItsFrameGivesAsCSV(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestAnIntervalOfParquetIsSeconds(t *testing.T) {
+	type answer struct {
+		User, Item, Correct int64
+		Took                parquet.Interval `parquet:"took,interval"`
+	}
+	log := mustRead(t, parquetOf(t, answer{1, 2, 1, parquet.Interval{Days: 1, Milliseconds: 2500}}), Options{DurationColumn: "took"})
+	if took := log.Facts.Duration.Values; !slices.Equal(took, []float32{86402.5}) {
+		t.Errorf("the durations are %v", took)
 	}
 }
