@@ -5,8 +5,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/parquet-go/parquet-go"
-
 	"mastery/data/internal/filetest"
 	"mastery/internal/base/peertest"
 )
@@ -64,10 +62,10 @@ func TestParquetGivesWhatItsFrameGivesAsCSV(t *testing.T) {
 func TestAnIntervalOfParquetIsSeconds(t *testing.T) {
 	type answer struct {
 		User, Item, Correct int64
-		Took                parquet.Interval `parquet:"took,interval"`
+		Took                [12]byte `parquet:"took,interval"` // months, days and milliseconds
 	}
-	log := mustRead(t, parquetOf(t, answer{1, 2, 1, parquet.Interval{Days: 1, Milliseconds: 2500}}), Options{DurationColumn: "took"})
-	if took := log.Facts.Duration.Values; !slices.Equal(took, []float32{86402.5}) {
+	log := mustRead(t, parquetOf(t, answer{1, 2, 1, [12]byte{4: 1, 8: 250}}), Options{DurationColumn: "took"})
+	if took := log.Facts.Duration.Values; !slices.Equal(took, []float32{86400.25}) {
 		t.Errorf("the durations are %v", took)
 	}
 }
