@@ -27,7 +27,7 @@ const TrustLogUsage = "take the log as it is, with no guard acting, to rebuild a
 
 // Register adds the flags.
 func (in *Input) Register(f *pflag.FlagSet) {
-	f.StringArrayVar(&in.Data, "data", nil, "`file` of answers, or - for standard input; repeat it to join files")
+	f.StringArrayVar(&in.Data, "data", nil, "`file` of answers, - for standard input, or a database with --query; repeat it to join files")
 	f.StringArrayVar(&in.Valid, "valid", nil, "`file` of validation answers (default: a tenth of the training data)")
 	f.StringArrayVar(&in.Test, "test", nil, "`file` of test answers (default: a fifth of the data)")
 	f.StringArrayVar(&in.QMatrix, "qmatrix", nil, "`file` that gives each item its skills: .npz or a table")
@@ -109,7 +109,7 @@ func (in *Input) Read(reading data.Options, stderr io.Writer) (logs training.Log
 		if logs.ItemTable, err = data.ReadItemTable(in.ItemTable[0]); err != nil {
 			return logs, err
 		}
-		say("%s", summary.ShortItems(logs.ItemTable))
+		say("%s", summary.ShortItems(logs.ItemTable)+summary.ShortChanges(logs.ItemTable.Changes))
 	}
 	if len(in.QMatrix) == 0 {
 		return logs, nil
@@ -117,7 +117,8 @@ func (in *Input) Read(reading data.Options, stderr io.Writer) (logs training.Log
 	if logs.QMatrix, err = data.ReadQMatrix(in.QMatrix[0]); err != nil {
 		return logs, err
 	}
-	say("%s (q-matrix): %d items, %d skills; the log has %d items",
-		logs.QMatrix.Source, logs.QMatrix.Items.Len(), logs.QMatrix.Skills.IDs.Len(), logs.Data.Item.IDs.Len())
+	say("%s (q-matrix): %d items, %d skills; the log has %d items%s",
+		logs.QMatrix.Source, logs.QMatrix.Items.Len(), logs.QMatrix.Skills.IDs.Len(), logs.Data.Item.IDs.Len(),
+		summary.ShortChanges(logs.QMatrix.Changes))
 	return logs, nil
 }

@@ -31,6 +31,9 @@ func (b *Builder) Finish() (*schema.Log, error) {
 	o.OutcomeOptional, o.Folds, o.MaxBytes, o.Progress, o.Stored = false, false, 0, nil, nil
 	o.Quizzes = false
 	o.OnExported = nil
+	if b.usedKey != nil {
+		o.Key, o.RightAnswers = "", b.usedKey
+	}
 	o.SkillSeparator = cmp.Or(o.SkillSeparator, b.foundSeparator)
 	if b.keepsFileOrder {
 		o.TimeColumn = parse.None
@@ -47,6 +50,9 @@ func (b *Builder) finishColumns() error {
 	}
 	if err := b.Grader.Check(log.Outcome); err != nil {
 		return err
+	}
+	if reading := b.Grader.Reading(); reading != "" {
+		b.explainRole("outcome", reading)
 	}
 	for _, doubt := range b.Grader.Doubts(log.Outcome, b.Options.Stored == nil) {
 		b.Warn("%s", doubt)
@@ -74,6 +80,7 @@ func (b *Builder) finishColumns() error {
 			return err
 		}
 	}
+	b.dropUnmarked()
 	if log.Len() == 0 {
 		return b.noAnswers()
 	}

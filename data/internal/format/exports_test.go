@@ -53,11 +53,17 @@ var exportCases = []formatCase{
 			"Lee,Ann,a@x.org,Finished,1 January 1970 12:01 AM,1 January 1970 12:02 AM,1 min,2.00,0.00\n" +
 			"Overall average,,,,,,,2.00,0.00\n",
 		want: []string{"a@x.org Q. 1 1 @120", "a@x.org Q. 2 0 @120"}},
+	{name: "an assignment", format: "gradescope", changes: moodleChanges[:1],
+		content: "Name,SID,Email,Total Score,Max Points,Status,Submission ID,Submission Time,View Count," +
+			"1: Pledge (0.0 pts),2.1: Sums (a/b) (2.5 pts),3 (1.0 pts)\n" +
+			"Ann,7,a@x.org,2.5,3.5,Graded,55,1970-01-01 01:02:00 +0100,1,0.0,2.5,0.0\nBo,8,b@x.org,,3.5,Missing,,,,,,\n",
+		want: []string{"a@x.org 2.1: Sums (a/b) 1 @120", "a@x.org 3 0 @120"}},
 	{name: "half marks pass", format: "moodle", content: moodleHead + "Q. 1 /1.00,Q. 2 /4.00\n" + moodleAnn + "0.50,1.00\n",
 		options: Options{PassMark: 0.5}, want: []string{"a@x.org Q. 1 1 @120", "a@x.org Q. 2 0 @120"}},
 	{name: "an essay to mark", format: "moodle",
-		content: moodleHead + "Q. 1 /1.00,Q. 2 /4.00\n" + moodleAnn + "1,Requires grading\n",
-		want:    []string{"a@x.org Q. 1 1 @120", "a@x.org Q. 2 ? @120"}, warning: "no marks yet"},
+		content: moodleHead + "Q. 1 /1.00,Q. 2 /4.00\n" + moodleAnn + "1,Requires grading\n" + moodleBo + "0,4\nTotal,,,,,,,5,1,4\n",
+		changes: []Change{{Rows: 1, Reason: "dropped: a row of totals"}}, warning: "no marks yet",
+		want: []string{"a@x.org Q. 1 1 @120", "a@x.org Q. 2 ? @120", "b@x.org Q. 1 0 @300", "b@x.org Q. 2 1 @300"}},
 	{name: "in German, with no addresses", format: "moodle",
 		content: "Nachname;Vorname;Status;Begonnen am;Beendet;Verbrauchte Zeit;Bewertung/2,000;F 1 /1,000;F 2 /1,000\n" +
 			"Lee;Ann;Beendet;1. Januar 1970 00:01;1. Januar 1970 00:02;1 Minute;1,000;1,000;0,000\n" +
