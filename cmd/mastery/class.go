@@ -134,7 +134,7 @@ func (f *classFlags) warnOf(cmd *cobra.Command, m *model.Model, history *data.Lo
 		warn(cmd, "%s", warning)
 	}
 	for _, user := range f.users {
-		if !slices.Contains(history.User.IDs.Names(), user) {
+		if !history.User.IDs.Has(history.User.IDs.Spelling(user)) {
 			warn(cmd, "%s is not in %s, and is served as a new student", usertext.Quote(user), history.Source)
 		}
 	}

@@ -63,6 +63,7 @@ func loadModelAndItems(cmd *cobra.Command, run string) (*model.Model, []data.Ite
 	if err != nil {
 		return nil, nil, err
 	}
+	m.Reading.IsStored = training.StoredIDs(run)
 	if training.IsUnfinished(run) {
 		warn(cmd, "the run in %s has not finished, so this is its best model so far; train --resume goes on with it", run)
 	}

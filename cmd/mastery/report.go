@@ -191,6 +191,7 @@ func (f *reportFlags) openRun(cmd *cobra.Command, path string) (run *report.Run,
 		return nil, err
 	}
 	if isAsked {
+		run.Model.Reading.IsStored = training.StoredIDs(path)
 		f.asked.scoredRun, run.Model.Reading.Quizzes = path, len(f.asked.data)+len(f.asked.history) > 1
 		view, err := f.asked.read(cmd, run.Model)
 		if err != nil {

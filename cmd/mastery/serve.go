@@ -18,6 +18,7 @@ import (
 	"mastery/internal/model"
 	"mastery/internal/server"
 	"mastery/internal/store"
+	"mastery/internal/training"
 	"mastery/internal/training/logflags"
 )
 
@@ -128,6 +129,7 @@ func (f *serveFlags) importLog(cmd *cobra.Command, run string) (err error) {
 	if err != nil {
 		return err
 	}
+	m.Reading.IsStored = training.StoredIDs(run)
 	log, err := readFor(cmd, m, f.imported, false)
 	if err != nil {
 		return err

@@ -86,7 +86,7 @@ func latentTable(e *features.Encoder, view *timeline.View, steps []model.LatentS
 				name = e.SkillName(step.Before.Skill)
 			}
 			if !yield([]string{
-				log.User.At(row), log.Item.At(row), model.OutcomeCell(log.Outcome[row]), name,
+				log.User.AsWritten(row), log.Item.AsWritten(row), model.OutcomeCell(log.Outcome[row]), name,
 				number(step.Before.Mean), number(step.After.Mean), number(step.Before.Deviation), number(step.After.Deviation),
 			}) {
 				return
@@ -101,7 +101,7 @@ func traceTable(e *features.Encoder, view *timeline.View, steps []model.Step) sp
 		for _, step := range steps {
 			row, skill := int(step.Row), cmp.Or(e.SkillName(step.Skill), unknown[step.Skill])
 			if !yield([]string{
-				log.User.At(row), log.Item.At(row), model.OutcomeCell(log.Outcome[row]), skill, spreadsheet.Number(step.Before), spreadsheet.Number(step.After),
+				log.User.AsWritten(row), log.Item.AsWritten(row), model.OutcomeCell(log.Outcome[row]), skill, spreadsheet.Number(step.Before), spreadsheet.Number(step.After),
 			}) {
 				return
 			}

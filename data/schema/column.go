@@ -37,6 +37,12 @@ func (v *Vocabulary) Add(name string) int32 {
 // Names returns the ids by code. The caller must not change them.
 func (v *Vocabulary) Names() []string { return v.names }
 
+// Has reports whether an id is there, spelled just so.
+func (v *Vocabulary) Has(id string) bool {
+	_, ok := v.codes[id]
+	return ok
+}
+
 // Len returns the number of ids.
 func (v *Vocabulary) Len() int { return len(v.names) }
 
@@ -44,6 +50,8 @@ func (v *Vocabulary) Len() int { return len(v.names) }
 type IDColumn struct {
 	IDs   Vocabulary
 	Codes []int32
+	// Written is the column as the file spells it. It is nil unless some rows spell an id in another way than IDs.
+	Written *IDColumn
 }
 
 // Append adds a row.

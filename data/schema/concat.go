@@ -11,7 +11,7 @@ import (
 )
 
 // Concat returns the rows of each log in turn, with their vocabularies merged. One log is returned as
-// it is. The logs must agree on having times, and on their side columns.
+// it is. The logs must agree on having times, and on their side columns. An id is spelled as in the first that has it.
 //
 // The students of an Anonymous log keep their ids but get codes of their own, so User.IDs may then
 // hold an id more than once: tell students apart by code. The result is Anonymous if any log is.
@@ -22,6 +22,7 @@ func Concat(logs ...*Log) (*Log, error) {
 	case 1:
 		return logs[0], nil
 	}
+	logs = spelledAlike(logs)
 	first := logs[0]
 	all := &Log{Format: first.Format, Hints: first.Hints, Settled: first.Settled}
 	var sources []string
@@ -46,6 +47,8 @@ func Concat(logs ...*Log) (*Log, error) {
 		all.User.extend(&log.User, log.Anonymous)
 		all.Item.extend(&log.Item, false)
 	}
+	all.User.Written = concatWritten(logs, func(l *Log) *IDColumn { return &l.User })
+	all.Item.Written = concatWritten(logs, func(l *Log) *IDColumn { return &l.Item })
 	all.Skills = concatSets(logs, rows, func(l *Log) *SetColumn { return l.Skills })
 	all.Outcome = concatColumn(logs, rows, Unanswered, func(l *Log) []Outcome { return l.Outcome })
 	all.Withheld = concatColumn(logs, rows, false, func(l *Log) []bool { return l.Withheld })

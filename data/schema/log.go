@@ -127,6 +127,8 @@ type Hints struct {
 	Caveats map[string]string
 	// OptionalSides is set where no user asked for the side columns, so that a model may leave them out unremarked.
 	OptionalSides bool
+	// ItemsAreSkills is set where the file has no items, so that each is named by its skills.
+	ItemsAreSkills bool
 	// ItemOrder lists the items of a wide table from left to right.
 	ItemOrder []string
 	// Days are the learner's, by the file and the options. Log.DaysOf adds the zones of the times themselves.

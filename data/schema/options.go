@@ -58,6 +58,11 @@ type Options struct {
 	// DropScaffolding drops the scaffolding rows of an ASSISTments export.
 	DropScaffolding bool `json:"drop_scaffolding,omitempty"`
 
+	// Decided, if set, is what an earlier log of the same source showed. The reader follows it, and does not judge again.
+	Decided *Decisions `json:"decided,omitempty"`
+	// IsStored, if set, reports whether a run holds an id spelled just so. Two such spellings are never merged.
+	IsStored func(kind IDKind, id string) bool `json:"-"`
+
 	// OutcomeOptional accepts a file without outcomes, as questions.
 	OutcomeOptional bool `json:"-"`
 	// Folds reads the column "fold" of any table into Log.Fold. Otherwise only pyKT's is read.
@@ -71,4 +76,16 @@ type Options struct {
 	MaxBytes int64 `json:"-"`
 	// Progress is called often with the bytes read so far, and the file's size or else -1.
 	Progress func(read, size int64) `json:"-"`
+}
+
+// Decisions are what a reader makes of whole columns, where a later and smaller file might suggest otherwise.
+type Decisions struct {
+	// SkillsFirst says that a student's block of lines has the skills above the items.
+	SkillsFirst bool `json:"skills_first,omitempty"`
+	// Ranges says that 1:3 stands for the skills 1, 2 and 3.
+	Ranges bool `json:"ranges,omitempty"`
+	// NoWaves keeps the file's order, whatever a column of waves says.
+	NoWaves bool `json:"no_waves,omitempty"`
+	// ExactIDs makes each spelling an id of its own.
+	ExactIDs bool `json:"exact_ids,omitempty"`
 }

@@ -17,7 +17,7 @@ func (l *Log) Select(rows []int32) *Log {
 		return &NumberColumn{Name: column.Name, Values: pick(column.Values, rows)}
 	}
 	part := *l
-	part.User.Codes, part.Item.Codes, part.Skills = pick(l.User.Codes, rows), pick(l.Item.Codes, rows), sets(l.Skills)
+	part.User, part.Item, part.Skills = l.User.picked(rows), l.Item.picked(rows), sets(l.Skills)
 	part.Outcome, part.Withheld, part.Fold = pick(l.Outcome, rows), pick(l.Withheld, rows), pick(l.Fold, rows)
 	part.Time, part.Rank, part.Joined = pick(l.Time, rows), pick(l.Rank, rows), pick(l.Joined, rows)
 	part.Unscored, part.Undated = pick(l.Unscored, rows), pick(l.Undated, rows)

@@ -22,7 +22,7 @@ func NoteID(name string) ID {
 	if name == "" {
 		return 0
 	}
-	return hashID(name)
+	return HashID(name)
 }
 
 // LocalCard returns an item's card as package memory takes it, with its time in the learner's days.

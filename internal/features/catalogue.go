@@ -71,7 +71,7 @@ func (e *Encoder) WithItems(items []schema.Item) (wider *Encoder, notes []string
 // AdoptItems adds the new items among these to an encoder that is being fitted, which will store them.
 func (e *Encoder) AdoptItems(items []schema.Item) (err error) {
 	e.NewItems, _, err = e.describe(items)
-	e.addItems(e.NewItems)
+	e.addNewItems()
 	e.Listings = listingsOf(items)
 	e.addListings(e.Listings)
 	return err
@@ -126,6 +126,9 @@ func (e *Encoder) ItemNames() []string {
 	}
 	return slices.Concat(e.Items.Names, e.catalogue.order)
 }
+
+// NewItemNames lists those of ItemNames that no vocabulary has. The caller must not change them.
+func (e *Encoder) NewItemNames() []string { return e.catalogue.order }
 
 // KnowsItem reports whether an item was trained on, is in the q-matrix, or has been described in a way that the model can use.
 func (e *Encoder) KnowsItem(name string) bool {

@@ -109,7 +109,7 @@ func Unmarshal(text []byte) (*Encoder, error) {
 	for _, column := range e.afterColumns() {
 		column.Index()
 	}
-	e.addItems(e.NewItems)
+	e.addNewItems()
 	e.addListings(e.Listings)
 	e.LayOut()
 	return e, nil
@@ -118,6 +118,7 @@ func Unmarshal(text []byte) (*Encoder, error) {
 // LayOut gives each field its range of features, and derives all else that is not stored.
 // Fitting calls it after a change to the fields.
 func (e *Encoder) LayOut() {
+	e.ignoreCaseOfSkills()
 	question := sparse.Fields{0}
 	e.placed = nil
 	for i, field := range e.Fields {

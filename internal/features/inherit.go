@@ -20,7 +20,7 @@ func (e *Encoder) Inherit(earlier *Encoder) (sources [][]int32, err error) {
 		e.Fields[i].Scaling = earlier.Fields[i].Scaling
 	}
 	if e.Centres != nil {
-		e.Centres = earlier.Centres.over(placesIn(earlier.Skills.TrainedNames(), e.Skills.TrainedNames()))
+		e.Centres = earlier.Centres.over(placesIn(earlier.Skills, earlier.Skills.Trained, e.Skills.TrainedNames()))
 	}
 	theirs := earlier.fieldIDs()
 	for input, fields := range e.fieldIDs() {
@@ -85,7 +85,7 @@ func (e *Encoder) checkCatalogue(earlier *Encoder) error {
 
 func (e *Encoder) skillNames(item ID) (names []string) {
 	for _, skill := range e.SkillsOf(item) {
-		names = append(names, e.SkillName(skill))
+		names = append(names, e.Skills.Key(e.SkillName(skill)))
 	}
 	slices.Sort(names)
 	return names
@@ -93,7 +93,9 @@ func (e *Encoder) skillNames(item ID) (names []string) {
 
 // fieldIDs are the ids that a field's features stand for, each having that many. It is zero where the features are fixed.
 type fieldIDs struct {
-	names []string
+	known *Vocabulary
+	// count is the number of its first names that have features.
+	count int
 	each  int32
 }
 
@@ -104,17 +106,18 @@ func (e *Encoder) fieldIDs() [][]fieldIDs {
 		ids[input] = make([]fieldIDs, fields.Len())
 	}
 	for i, field := range e.Fields {
-		if kinds[field.Kind].vocabulary != nil {
-			ids[0][i] = fieldIDs{e.FeatureNames(field), 1}
+		if vocabulary := kinds[field.Kind].vocabulary; vocabulary != nil {
+			ids[0][i] = fieldIDs{vocabulary(e, field), len(e.FeatureNames(field)), 1}
 		}
 	}
 	for i, field := range e.answerFields {
 		if field.paired != nil {
-			ids[1][i] = fieldIDs{field.paired.TrainedNames(), 2}
+			ids[1][i] = fieldIDs{field.paired, field.paired.Trained, 2}
 		}
 	}
 	if e.HistoryWindow > 0 {
-		ids[skillsInput][0], ids[answerInput][0] = fieldIDs{e.Skills.TrainedNames(), 1}, fieldIDs{e.Skills.TrainedNames(), 2}
+		ids[skillsInput][0] = fieldIDs{e.Skills, e.Skills.Trained, 1}
+		ids[answerInput][0] = fieldIDs{e.Skills, e.Skills.Trained, 2}
 	}
 	return ids
 }
@@ -127,7 +130,7 @@ func (f fieldIDs) appendSources(sources []int32, earlier fieldIDs, first, size i
 		}
 		return sources
 	}
-	for _, place := range placesIn(earlier.names, f.names) {
+	for _, place := range placesIn(earlier.known, earlier.count, f.known.Names[:f.count]) {
 		for i := range f.each {
 			sources = append(sources, Absent)
 			if place != Absent {
@@ -138,12 +141,13 @@ func (f fieldIDs) appendSources(sources []int32, earlier fieldIDs, first, size i
 	return sources
 }
 
-// placesIn returns the place of each name in a list, or Absent.
-func placesIn(list, names []string) []int32 {
-	known := NewVocabulary(list, 0)
-	places := make([]int32, len(names))
+// placesIn returns the place of each name among the first so many of a vocabulary, or Absent.
+func placesIn(known *Vocabulary, count int, names []string) []int32 {
+	places := slices.Repeat([]int32{Absent}, len(names))
 	for i, name := range names {
-		places[i] = int32(max(known.ID(name), Absent))
+		if id := known.ID(name); id >= 0 && id < ID(count) {
+			places[i] = int32(id)
+		}
 	}
 	return places
 }

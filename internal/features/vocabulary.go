@@ -3,11 +3,11 @@ package features
 import (
 	"hash/fnv"
 
-	"mastery/internal/base/usertext"
+	"mastery/internal/base/spelling"
 )
 
 // ID stands for a user, item, skill or category: its place in a Vocabulary, or else a negative hash of
-// its name. So an id that training never saw still has counters of its own, the same in every file.
+// its Key. So an id that training never saw still has counters of its own, the same in every file.
 type ID int64
 
 // Vocabulary lists ids. The first Trained occurred in training, and have weights; the rest come from a q-matrix.
@@ -17,7 +17,8 @@ type Vocabulary struct {
 	Names   []string `json:"names"`
 	Trained int      `json:"trained"`
 
-	ids map[string]ID
+	ids      map[string]ID
+	ofSkills bool
 }
 
 // NewVocabulary returns a vocabulary of names, of which the first so many are trained.
@@ -32,27 +33,35 @@ func (v *Vocabulary) index() {
 	for id, name := range v.Names {
 		v.ids[name] = ID(id)
 	}
-	for id, name := range v.Names {
-		if plain := usertext.PlainSpaces(name); plain != name {
-			if _, taken := v.ids[plain]; !taken {
-				v.ids[plain] = ID(id)
-			}
+	for key, id := range spelling.Rule(v.Key).Places(v.Names) {
+		if _, taken := v.ids[key]; !taken {
+			v.ids[key] = ID(id)
 		}
 	}
 }
 
-// ID returns the id of a name, known or not. A name that differs from a known one only in its spaces is that one.
+// Key returns what all the spellings of a name have in common.
+func (v *Vocabulary) Key(name string) string {
+	if v.ofSkills {
+		return spelling.SkillKey(name)
+	}
+	return spelling.Key(name)
+}
+
+// ID returns the id of a name, known or not. Another spelling of a name has the same id, unless both are known.
 func (v *Vocabulary) ID(name string) ID {
 	if id, ok := v.ids[name]; ok {
 		return id
 	}
-	if id, ok := v.ids[usertext.PlainSpaces(name)]; ok {
+	key := v.Key(name)
+	if id, ok := v.ids[key]; ok {
 		return id
 	}
-	return hashID(name)
+	return HashID(key)
 }
 
-func hashID(name string) ID {
+// HashID returns the id of a text that no vocabulary has.
+func HashID(name string) ID {
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(name))
 	return ^ID(hash.Sum64() >> 1)

@@ -39,9 +39,11 @@ func Model(path string) checkpoint.Upgrade {
 }
 
 // upgradeReading records that, before version 3, a quiz was known by the name of its file, and only among several.
+// Nor did waves order the answers, or counts tell the items from the skills.
 func upgradeReading(description map[string]any) {
 	if reading, ok := description["reading"].(map[string]any); ok {
 		reading["quiz"] = "file"
+		reading["decided"] = map[string]any{"no_waves": true}
 	}
 }
 
@@ -60,11 +62,15 @@ func State(position map[string]any) {
 	upgradeIdentity(identity)
 }
 
-// upgradeIdentity records that no guard acted before version 3. A run without a fingerprint of facts may be of
-// version 1, which took none, or of a log in which more columns are facts today.
+// upgradeIdentity records that before version 3 no guard acted, and each spelling was an id. A run without a
+// fingerprint of facts may be of version 1,
+// which took none, or of a log in which more columns are facts today.
 func upgradeIdentity(identity map[string]any) {
 	if holdout, ok := identity["holdout"].(map[string]any); ok {
 		holdout["trust_log"] = true
+	}
+	if reading, ok := identity["reading"].(map[string]any); ok {
+		reading["decided"] = map[string]any{"no_waves": true, "exact_ids": true}
 	}
 	fingerprints, ok := identity["fingerprints"].(map[string]any)
 	if ok && fingerprints["after"] == nil {

@@ -26,8 +26,17 @@ var outcomeCells = []string{"", "0", "1"}
 // OutcomeCell is 1, 0, or blank for a question.
 func OutcomeCell(outcome schema.Outcome) string { return outcomeCells[outcome-schema.Unanswered] }
 
-// PredictionTable has the rows that a view asks, in the log's order.
+// PredictionTable has the rows that a view asks, in the log's order and spelling.
 func PredictionTable(view *timeline.View, columns ...Column) spreadsheet.Table {
+	return predictionTable(view, (*schema.IDColumn).AsWritten, columns)
+}
+
+// RunPredictions is the PredictionTable that a run stores, in which each id has one spelling.
+func RunPredictions(view *timeline.View, p []float32) spreadsheet.Table {
+	return predictionTable(view, (*schema.IDColumn).At, []Column{{"p", p}})
+}
+
+func predictionTable(view *timeline.View, id func(*schema.IDColumn, int) string, columns []Column) spreadsheet.Table {
 	log, headings := view.Log(), append(spreadsheet.Texts("user", "item"), spreadsheet.Numbers("correct")...)
 	for _, column := range columns {
 		headings = append(headings, spreadsheet.Numbers(column.Name)...)
@@ -38,7 +47,7 @@ func PredictionTable(view *timeline.View, columns ...Column) spreadsheet.Table {
 			if !view.Asks(int32(row)) {
 				continue
 			}
-			record = append(record[:0], log.User.At(row), log.Item.At(row), OutcomeCell(log.Outcome[row]))
+			record = append(record[:0], id(&log.User, row), id(&log.Item, row), OutcomeCell(log.Outcome[row]))
 			for _, column := range columns {
 				record = append(record, spreadsheet.Number(column.Values[row]))
 			}

@@ -79,6 +79,7 @@ func LoadAnswers(directory string, result *Result, offered []string) (*Answers, 
 		a.Lost = fmt.Errorf("the run has no %s", MetricsFile)
 		return a, nil
 	}
+	result.Reading.IsStored = StoredIDs(directory)
 	a.Log, a.IsGiven, a.Lost = recorded.cut(result.Identity, offered)
 	if a.Log != nil {
 		a.Names = a.Log.Names.With(a.Names)

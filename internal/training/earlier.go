@@ -1,9 +1,7 @@
 package training
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,12 +25,9 @@ type Earlier struct {
 // OpenEarlier reads a run's directory or its model file, and refuses a model that cannot be continued.
 // It returns nil for one that has learned from no answers, and so has nothing to hand on.
 func OpenEarlier(path string) (e *Earlier, err error) {
-	e = &Earlier{path: path, directory: path}
+	e = &Earlier{path: path, directory: directoryOf(path)}
 	if e.Model, err = model.Load(path); err != nil {
 		return nil, fmt.Errorf("--init: %w", err)
-	}
-	if info, err := os.Stat(path); err == nil && !info.IsDir() {
-		e.directory = filepath.Dir(path)
 	}
 	switch {
 	case e.Untrained:
@@ -45,11 +40,8 @@ func OpenEarlier(path string) (e *Earlier, err error) {
 	if e.fingerprint, err = e.Fingerprint(); err != nil {
 		return nil, err
 	}
-	switch recorded, err := ledger.Load(filepath.Join(e.directory, LedgerFile)); {
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
+	if e.ledger, err = loadLedger(e.directory, e.Model); err != nil {
 		return nil, fmt.Errorf("--init: %w", err)
-	case err == nil && recorded.Model == e.fingerprint:
-		e.ledger = recorded
 	}
 	return e, nil
 }

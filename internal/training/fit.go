@@ -201,6 +201,10 @@ func (r *run) description(f *fit) model.Description {
 	settings.Members = f.problem.Members
 	reading.SkillSeparator = cmp.Or(reading.SkillSeparator, r.Log.Settled.SkillSeparator)
 	reading.TimeColumn = cmp.Or(reading.TimeColumn, r.Log.Settled.TimeColumn)
+	if decided := r.Log.Settled.Decided; decided != nil {
+		reading.Decided = new(*decided)
+		reading.Decided.ExactIDs = false // the model keeps apart those that it has
+	}
 	if len(encoder.Discrete) == 0 {
 		reading.Discrete = nil
 	}

@@ -77,6 +77,9 @@ func (id Identity) flags() map[string]json.RawMessage {
 		text, _ := json.Marshal(part)
 		_ = json.Unmarshal(text, &flags)
 	}
+	// The fingerprints tell if either made the rows differ.
+	delete(flags, "decided")
+	delete(flags, "encoding")
 	return flags
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"mastery/data/schema"
+	"mastery/internal/base/spelling"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model"
 	"mastery/internal/model/learn"
@@ -90,10 +91,10 @@ func (j *Joined) takeItems(table *schema.ItemTable, log *schema.Log) error {
 	}
 	listed, isListed := 0, make(map[string]bool, len(table.Items))
 	for _, item := range table.Items {
-		isListed[item.ID] = len(item.Skills) > 0
+		isListed[spelling.Key(item.ID)] = len(item.Skills) > 0
 	}
 	for _, name := range log.Item.IDs.Names() {
-		if isListed[name] {
+		if isListed[spelling.Key(name)] {
 			listed++
 		}
 	}

@@ -1,17 +1,13 @@
 package training
 
 import (
-	"errors"
-	"io/fs"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"mastery/data/schema"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model"
-	"mastery/internal/training/ledger"
 	"mastery/internal/training/testcontext"
 )
 
@@ -21,19 +17,12 @@ func Learned(run string, m *model.Model, log, asked *schema.Log) ([]bool, error)
 	if m.Untrained {
 		return make([]bool, log.Len()), nil
 	}
-	directory := run
-	if info, err := os.Stat(run); err == nil && !info.IsDir() {
-		directory = filepath.Dir(run)
-	}
-	own, err := m.Fingerprint()
-	if err != nil {
-		return nil, err
-	}
-	recorded, err := ledger.Load(filepath.Join(directory, LedgerFile))
+	directory := directoryOf(run)
+	recorded, err := loadLedger(directory, m)
 	switch {
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
+	case err != nil:
 		return nil, err
-	case err == nil && recorded.Model == own && !log.Anonymous:
+	case recorded != nil && !log.Anonymous:
 		return recorded.Known(log), nil
 	}
 	result, err := ReadResult(directory)

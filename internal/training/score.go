@@ -111,7 +111,7 @@ func (r *run) savePredictions(m *model.Model, test *timeline.View) error {
 
 // writePredictions writes the rows that a view asks as a file of the run.
 func (r *run) writePredictions(name string, view *timeline.View, p []float32) (marks spreadsheet.Marks, err error) {
-	table := model.PredictionTable(view, model.Column{Name: "p", Values: p}).Raw(r.RawIDs)
+	table := model.RunPredictions(view, p).Raw(r.RawIDs)
 	err = checkpoint.ReplaceWith(r.Directory.file(name), func(w io.Writer) (err error) {
 		marks, err = table.WriteCSV(w)
 		return err

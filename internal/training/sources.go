@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mastery/data"
+	"mastery/data/schema"
 )
 
 // sources says how to read a run's logs again.
@@ -90,8 +91,11 @@ func (s source) find(run Identity, flag string, offered []string) (*data.Log, er
 		if !areOnDisk(paths) {
 			continue
 		}
-		if log, err := data.ReadAll(paths, reading); err == nil && fingerprint(log) == run.Fingerprints[flag] {
-			return log, nil
+		// A run that continued another kept that one's spellings, and now holds them itself.
+		for _, reading.IsStored = range []func(schema.IDKind, string) bool{nil, run.Reading.IsStored} {
+			if log, err := data.ReadAll(paths, reading); err == nil && fingerprint(log) == run.Fingerprints[flag] {
+				return log, nil
+			}
 		}
 	}
 	switch {

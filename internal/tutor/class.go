@@ -100,8 +100,12 @@ func serve[T any](c Class, chooser *Chooser, work func(*Chooser, *Student) (T, [
 // batches yields the students, each with their answers.
 func (c Class) batches() iter.Seq[[]*Student] {
 	return func(yield func([]*Student) bool) {
-		waiting := map[string]bool{}
-		for _, name := range c.Names {
+		waiting, names := map[string]bool{}, slices.Clone(c.Names)
+		for i, name := range names {
+			if c.Log != nil {
+				name = c.Log.User.IDs.Spelling(name)
+			}
+			names[i] = name
 			waiting[name] = true
 		}
 		if c.Log != nil {
@@ -120,7 +124,7 @@ func (c Class) batches() iter.Seq[[]*Student] {
 			}
 		}
 		var newcomers []*Student
-		for _, name := range c.Names {
+		for _, name := range names {
 			if waiting[name] {
 				newcomers = append(newcomers, c.NewStudent(name))
 				delete(waiting, name)

@@ -145,7 +145,7 @@ func (l *liveItems) sums(id features.ID, student string, before float64) Sums {
 
 // shift returns how far the logit of an item has moved for a student, by a time or NaN.
 func (t *Tutor) shift(item features.ID, student string, before float64) float64 {
-	return t.live.sums(item, student, before).Shift(trainingAnswers(t.Model.Encoder, item))
+	return t.live.sums(item, t.liveName(student), before).Shift(trainingAnswers(t.Model.Encoder, item))
 }
 
 // trainingAnswers counts the answers from which the model knows an item.
@@ -177,7 +177,7 @@ func (s *Student) teachItems(answers []features.Answer) {
 	for i, answer := range answers {
 		if !s.taught[answer.Item] && s.tutor.Model.IsAfterTraining(answer.Time) {
 			s.taught[answer.Item] = true
-			s.tutor.live.put(answer.Item, s.Name, answer.Time, SumsOf(answer.Correct, s.expected[i]))
+			s.tutor.live.put(answer.Item, s.tutor.liveName(s.Name), answer.Time, SumsOf(answer.Correct, s.expected[i]))
 		}
 	}
 }

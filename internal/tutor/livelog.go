@@ -120,7 +120,7 @@ func (t *Tutor) predictMissing(view *timeline.View, rows []int32, p []float32, t
 func (t *Tutor) learnRows(encoder *features.LogEncoder, log *schema.Log, rows []int32, frozen []float32) {
 	for _, row := range rows {
 		sums := SumsOf(log.Outcome[row] == schema.Correct, frozen[row])
-		t.live.put(encoder.Item(row), log.User.At(int(row)), timeOf(log, row), sums)
+		t.live.put(encoder.Item(row), t.liveName(log.User.At(int(row))), timeOf(log, row), sums)
 	}
 }
 

@@ -43,7 +43,7 @@ type Answer struct {
 func (s *Student) translate(from *Question) *features.Question {
 	s.reserve(1)
 	e, to := s.tutor.Model.Encoder, &s.questions[0]
-	to.User, to.Item, to.Time = s.User, e.Items.ID(from.Item), timeline.Seconds(from.Time)
+	to.User, to.Item, to.Time = s.User, s.idOf(e.Items, from.Item), timeline.Seconds(from.Time)
 	switch {
 	case e.SkillSource == features.FromItems:
 		to.Skills = s.lookUp(e.Skills, []string{from.Item})
@@ -88,7 +88,7 @@ func (s *Student) translateAnswer(from *Answer) features.Answer {
 	}
 	if len(to.Skills) > 0 && to.Skills[0] < 0 {
 		for _, name := range from.Skills {
-			s.keepName(e.Skills.ID(name), name)
+			s.keepName(s.idOf(e.Skills, name), name)
 		}
 	}
 	return to
@@ -109,7 +109,7 @@ func (s *Student) keepName(id features.ID, name string) {
 func (s *Student) lookUp(known *features.Vocabulary, names []string) []features.ID {
 	first := len(s.ids)
 	for _, name := range names {
-		s.ids = append(s.ids, known.ID(name))
+		s.ids = append(s.ids, s.idOf(known, name))
 	}
 	slices.Sort(s.ids[first:])
 	return slices.Compact(s.ids[first:])

@@ -79,6 +79,7 @@ func (t *Tutor) Restore(saved []byte) (*Student, error) {
 		s.history.start = s.Knowledge.LastTime
 	}
 	s.history.misdated = s.Knowledge.Misdated
+	s.meetItems(t.Model.Encoder.NewItemNames())
 	return s, nil
 }
 

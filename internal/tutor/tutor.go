@@ -81,8 +81,9 @@ func ask[T any](s *Student, q Query, answer func(*Chooser, *Student, Request) (T
 	}
 	chooser := s.tutor.choosers.Get().(*Chooser)
 	defer s.tutor.choosers.Put(chooser)
+	s.meetItems(q.Items)
 	chooser.Offer(q.Items)
-	chooser.Exposure = Exposure{Students: q.ClassSize, Given: q.Exposure}
+	chooser.Exposure = Exposure{Students: q.ClassSize, Given: chooser.exposureOf(q.Exposure)}
 	err = chooser.Follow(Curriculum{q.Skills, q.Prerequisites, q.Mastered, q.Cooldown, q.MaxExposure})
 	if err != nil {
 		return none, err

@@ -86,7 +86,7 @@ func (in *Input) Read(reading data.Options, stderr io.Writer) (logs training.Log
 			reading.Folds = in.Holdout.Fold != split.NoFold && in.Holdout.Folds == 0
 		} else { // the other files are read as --data was
 			reading.SkillSeparator, reading.Stored = first.Settled.SkillSeparator, &first.Settled
-			reading.TimeColumn = first.Settled.TimeColumn
+			reading.TimeColumn, reading.Decided = first.Settled.TimeColumn, first.Settled.Decided
 		}
 		reading.OutcomeOptional = questions
 		log, err := ReadLog(paths, reading, stderr)

@@ -17,6 +17,11 @@ func (c *call) read(stderr io.Writer) (log *data.Log, err error) {
 		_, _ = fmt.Fprintln(stderr, summary.Short(log))
 		return log, nil
 	}
+	resumed := ""
+	if c.Resume {
+		resumed = c.Directory
+	}
+	c.Reading = training.ReadingAfter(c.Reading, c.Init, resumed)
 	reading := c.Reading
 	reading.MaxBytes = c.Memory / 2
 	logs, err := c.input.Read(reading, stderr)

@@ -3,6 +3,7 @@
 package build
 
 import (
+	"cmp"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -41,7 +42,10 @@ type Builder struct {
 	Separator string
 	// foundSeparator is what they showed, if later files should be parted by it too.
 	foundSeparator string
-	spellings      ids.Spellings
+	// spellings has what each other spelling of a skill becomes.
+	spellings map[string]string
+	// decided is what this reading has made of its columns.
+	decided schema.Decisions
 	// Settle, if a format sets it, is called once all files are read. It may drop rows with Keep.
 	Settle func(*Builder) error
 	// shared is what the format keeps from file to file.
@@ -62,6 +66,7 @@ type sideBuilder struct {
 // New starts a log, which source names in messages.
 func New(source string, options schema.Options) *Builder {
 	return &Builder{
+		decided: *cmp.Or(options.Decided, &schema.Decisions{}),
 		Options: options, Log: schema.Log{Source: source}, Separator: options.SkillSeparator,
 		Clock: dates.NewClock(options), Grader: scores.NewGrader(options),
 	}

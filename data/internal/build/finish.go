@@ -29,7 +29,7 @@ func (b *Builder) Finish() (*schema.Log, error) {
 	// Later files are read with what this reading has found out, and without the options that belong to it alone.
 	o := b.Options
 	o.OutcomeOptional, o.Folds, o.MaxBytes, o.Progress, o.Stored = false, false, 0, nil, nil
-	o.Quizzes = false
+	o.Quizzes, o.Decided = false, new(b.decided)
 	o.SkillSeparator = cmp.Or(o.SkillSeparator, b.foundSeparator)
 	if b.keepsFileOrder {
 		o.TimeColumn = parse.None
@@ -87,10 +87,11 @@ func (b *Builder) finishColumns() error {
 			b.explainRole(role, "3.0 is read as 3")
 		}
 	}
-	log.User = b.Student.Column()
+	b.finishStudents()
 	b.fillTimes()
 	b.settleOrder()
 	if b.Skills.Codes != nil {
+		b.mergeSkills()
 		log.Skills, err = b.Skills.SetColumn("skills", b.splitSkills)
 		if err != nil {
 			return err
@@ -99,7 +100,7 @@ func (b *Builder) finishColumns() error {
 	if b.Item.Codes == nil {
 		b.itemsFromSkills()
 	}
-	log.Item = b.Item.Column()
+	b.finishItems()
 	if log.Skills != nil && log.Skills.IDs.Len() == 0 {
 		log.Skills = nil
 	}

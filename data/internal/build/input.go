@@ -24,6 +24,8 @@ type Format struct {
 	HomeMade bool
 	// Fixed is set if no option changes what the outcomes and the times mean.
 	Fixed bool
+	// Latin1 is set if the format is published in that encoding, so that the names beside its ids need no --encoding.
+	Latin1 bool
 }
 
 // Layout says where a format has its answers, and so which flags can name its columns.
@@ -124,6 +126,9 @@ func (b *Builder) ReadFile(in *Input, format Format) error {
 	b.Clock.Where, b.Grader.Where = in.place, in.place
 	if !format.HomeMade {
 		b.Grader.Correct, b.Grader.NoResponse = nil, nil
+	}
+	if format.Latin1 {
+		in.AllowLatin1()
 	}
 	b.usage.record(in)
 	if err := format.Read(b, in); err != nil {

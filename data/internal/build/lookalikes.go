@@ -48,7 +48,7 @@ func (t *Table) warnLookalikes() {
 		{header.Item, c.Item == header.Absent && o.ItemColumn == "", "each set of skills is an item",
 			func(column int) bool { return t.LooksLikeIDs(column, header.ItemWords) }},
 		{header.Skills, c.Skills == header.Absent && t.SkillsOf == nil && o.SkillColumn == "" && !spread,
-			"no skills are read", func(column int) bool { return t.LooksLikeIDs(column, header.SkillWords) }},
+			"no skills are read", t.looksLikeSkills},
 		{header.Time, c.Time == header.Absent && o.TimeColumn == "", "no times are read",
 			func(column int) bool { return t.LooksLikeTimes(column) || !ordered && t.looksLikeOrder(column) }},
 	} {
@@ -60,6 +60,9 @@ func (t *Table) warnLookalikes() {
 				role.without, usertext.List(t.NamesOf(found)), role.usual.Role, t.FlagFor(role.usual, found[0]),
 				role.usual.Flag)
 		}
+	}
+	if c.Time == header.Absent && o.TimeColumn == "" && !ordered {
+		t.noteUnusedOrders()
 	}
 	if c.Time != header.Absent && o.TimeColumn == "" && !t.joinsHour && t.HoldsDays(c.Time) {
 		isFiner := func(column int) bool { return t.LooksLikeTimes(column) && !t.HoldsDays(column) }
@@ -96,7 +99,7 @@ func (t *Table) warnSpreadSkills() bool {
 func (t *Table) unusedColumns(looksLike func(column int) bool) (found []int) {
 	c := t.Columns
 	for column := range t.Names {
-		used := slices.Contains([]int{c.Student, c.Item, c.Skills, c.Outcome, c.Time, c.Fold}, column)
+		used := slices.Contains([]int{c.Student, c.Item, c.Skills, c.Outcome, c.Time, c.Fold, t.wave}, column)
 		if !used && !t.Ignored[column] && !header.IsSide(t.Options, t.Keys[column]) && looksLike(column) {
 			found = append(found, column)
 		}

@@ -2,7 +2,9 @@ package build
 
 import (
 	"bytes"
-	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"mastery/data/internal/header"
 	"mastery/data/internal/parse"
@@ -130,9 +132,16 @@ func (b *nameBuilder) finish(inUse *schema.Vocabulary, split func(cell string) [
 	names := map[string]string{}
 	for _, id := range inUse.Names() {
 		if key, _ := parse.CutPoint(id); byID[key] != "" && byID[key] != id && !disputed[key] {
-			// A name in another encoding refuses no file, since no figure depends on it.
-			names[id] = strings.ToValidUTF8(byID[key], "\uFFFD")
+			names[id] = fromLatin1(byID[key])
 		}
 	}
 	return names
+}
+
+// fromLatin1 decodes a name that is not UTF-8, which only a Format.Latin1 lets pass.
+func fromLatin1(name string) string {
+	if !utf8.ValidString(name) {
+		name, _ = charmap.Windows1252.NewDecoder().String(name) // every byte means something there
+	}
+	return name
 }

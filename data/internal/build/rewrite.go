@@ -9,6 +9,7 @@ import (
 	"mastery/data/internal/header"
 	"mastery/data/internal/ids"
 	"mastery/data/internal/parse"
+	"mastery/internal/base/spelling"
 )
 
 // Derive names a column that the file lacks and a format works out. It may then have a role, or be a side
@@ -131,7 +132,11 @@ func (t *Table) Merge(row int, cells [][]byte, reason string) error {
 
 // SameItem reports whether a row of the file has the item of an earlier row of the log.
 func (t *Table) SameItem(row int, cells [][]byte) bool {
-	return t.Columns.Item == header.Absent || t.Item.Names[t.Item.Codes[row]] == string(cells[t.Columns.Item])
+	if t.Columns.Item == header.Absent {
+		return true
+	}
+	earlier, cell := t.Item.Names[t.Item.Codes[row]], cells[t.Columns.Item]
+	return earlier == string(cell) || spelling.Key(earlier) == spelling.Key(string(cell))
 }
 
 // addSkill gives an earlier row the skills of a cell too, and reports whether any was new to it.

@@ -11,10 +11,7 @@ import (
 )
 
 func (b *Builder) splitSkills(cell string) []string {
-	if b.spellings == nil {
-		b.spellings = ids.Spellings{}
-	}
-	return b.spellings.SplitSkills(cell, b.Separator)
+	return ids.SplitSkills(cell, b.Separator, b.spellings)
 }
 
 // settleSeparator decides what parts the skills in a cell, unless the user or the format has.
@@ -28,7 +25,8 @@ func (b *Builder) settleSeparator() {
 		b.Separator != parse.None && b.Separator != "" && !holds(b.Separator) && holds("|") {
 		b.Separator = "|"
 	}
-	ids.SpellLists(cells)
+	b.settleRanges()
+	ids.SpellLists(cells, b.decided.Ranges)
 	if b.Separator != "" {
 		return
 	}
@@ -68,6 +66,7 @@ func (b *Builder) doubtCommas() {
 // itemsFromSkills makes an item of each set of skills.
 func (b *Builder) itemsFromSkills() {
 	skills := b.Log.Skills
+	b.Log.Hints.ItemsAreSkills = true
 	b.Item = ids.Builder{Codes: slices.Clone(skills.Codes)}
 	for _, set := range skills.Sets {
 		b.Item.Names = append(b.Item.Names, strings.Join(skills.Names(set), ids.SkillJoiner))

@@ -25,8 +25,10 @@ type Table struct {
 
 	// Columns has the index of each role's column, or header.Absent.
 	Columns struct{ Student, Item, Skills, Outcome, Time, Fold int }
-	sides   SideColumns
-	facts   []factColumn
+	// wave is the column that orders answers which have no times, or header.Absent.
+	wave  int
+	sides SideColumns
+	facts []factColumn
 
 	// joinsHour is set if times come from two columns.
 	joinsHour bool
@@ -45,7 +47,7 @@ type Table struct {
 
 // readTable reads the rows under a header, after setUp has said what is special about them.
 func (b *Builder) readTable(h *header.Header, setUp func(*Table) error) error {
-	t := &Table{Builder: b, Header: h, share: h.Rows.Share}
+	t := &Table{Builder: b, Header: h, share: h.Rows.Share, wave: header.Absent}
 	t.Columns.Student, t.Columns.Item, t.Columns.Skills = header.Absent, header.Absent, header.Absent
 	t.Columns.Outcome, t.Columns.Time, t.Columns.Fold = header.Absent, header.Absent, header.Absent
 	if err := setUp(t); err != nil {
@@ -68,6 +70,7 @@ func (b *Builder) readTable(h *header.Header, setUp func(*Table) error) error {
 	if err := t.findFacts(); err != nil {
 		return err
 	}
+	t.findWave()
 	if b.format.HomeMade {
 		t.warnLookalikes()
 	}
@@ -112,6 +115,8 @@ func (t *Table) findColumns() error {
 			*role.column, err = t.findOutcome()
 		case role.column == &c.Time:
 			*role.column, err = t.findTime()
+		case role.column == &c.Student:
+			*role.column, err = t.findStudent()
 		default:
 			*role.column, err = t.Find(role.usual, "")
 		}
@@ -247,6 +252,9 @@ func (t *Table) Add(cells [][]byte) error {
 	}
 	if err == nil && c.Fold != header.Absent {
 		err = t.addFold(cells[c.Fold])
+	}
+	if err == nil && t.wave != header.Absent {
+		err = t.addWave(cells[t.wave])
 	}
 	if err == nil {
 		err = t.AddSides(t.sides, cells)

@@ -53,7 +53,7 @@ func (b *Builder) warnUnused() {
 		{"--drop-scaffolding", o.DropScaffolding && !stored.DropScaffolding, takes("--drop-scaffolding"), ofFormat},
 		{"--questions", named(o.Questions, stored.Questions), takes("--questions"), ofFormat},
 		{"--user-column", named(o.UserColumn, stored.UserColumn), headed, ofFormat},
-		{"--item-column", named(o.ItemColumn, stored.ItemColumn), long, ofFormat},
+		{"--item-column", named(o.ItemColumn, stored.ItemColumn), long || takes("--item-column"), ofFormat},
 		{"--skill-column", named(o.SkillColumn, stored.SkillColumn), long, ofFormat},
 		{"--correct-column", named(o.CorrectColumn, stored.CorrectColumn), long, ofFormat},
 		{"--time-column", named(o.TimeColumn, stored.TimeColumn), long || b.Clock.Times != nil && headed, ofFormat},

@@ -203,7 +203,7 @@ func TestNamesBesideIDs(t *testing.T) {
 			schema.Names{Skills: names{"1": "Angles", "2": "Area"}}},
 		"of merged rows, in Latin-1": {"order_id,user_id,problem_id,skill_id,skill_name,correct\n1,1,7,1,Area,1\n" +
 			"1,1,7,2,Caf\xe9,1\n",
-			schema.Names{Skills: names{"1": "Area", "2": "Caf\uFFFD"}}},
+			schema.Names{Skills: names{"1": "Area", "2": "Café"}}},
 		"one in dispute": {"user,item,item_name,correct\n1,7,A,1\n1,7,B,1\n1,8,C,1\n1,9,D,1\n",
 			schema.Names{Items: names{"8": "C", "9": "D"}}},
 		"most in dispute":  {"user,item,item_name,correct\n1,7,A,1\n1,7,B,1\n1,8,C,1\n", schema.Names{}},

@@ -56,10 +56,15 @@ const (
 		"ejercicio pregunta"
 	SkillWords = "skill subskill kc concept topic tag knowledge competency competence objective standard " +
 		"construct attribute kp kompetenz habilidad"
+	// SyllabusWords name the parts of a course, which may serve as skills.
+	SyllabusWords = "chapter unit module lesson domain subdomain strand substrand subtopic subject theme area category " +
+		"subscale dimension lo kapitel thema lernziel chapitre thème compétence notion tema capítulo unidad competencia " +
+		"argomento hoofdstuk onderwerp"
 	MarkWords = "correct outcome score result mark point recall solved"
 	timeWords = "time timestamp date datetime ts at on when epoch unix utc created submitted answered start end " +
 		"done zeit datum fecha"
-	OrderWords = "order seq sequence position trial log timestamp day week"
+	OrderWords = "order seq sequence position trial log timestamp day week month year term semester session sitting " +
+		"round phase period wave occasion"
 	// measureWords make a name that of something about the role, as in skill_count or question_type.
 	measureWords = "count num n total type level difficulty mastery rate score correct time duration taken spent " +
 		"elapsed birth dob opportunity answer"
@@ -71,9 +76,13 @@ func (h *Header) LooksLikeIDs(column int, words string) bool {
 		number, ok := parse.Number(cell)
 		return parse.IsMissing(cell) || ok && number >= 0 && number <= 1 && number != math.Trunc(number)
 	}
+	return h.hasPart(column, words) && !h.IsMeasure(column) && !h.Sampled(column, isFraction)
+}
+
+// IsMeasure reports whether a column is named as something about a role, such as skill_count.
+func (h *Header) IsMeasure(column int) bool {
 	endsName := func(word string) bool { return len(word) > 3 && strings.HasSuffix(h.Keys[column], word) }
-	isMeasure := h.HasWord(column, measureWords) || slices.ContainsFunc(strings.Fields(measureWords), endsName)
-	return h.hasPart(column, words) && !isMeasure && !h.Sampled(column, isFraction)
+	return h.HasWord(column, measureWords) || slices.ContainsFunc(strings.Fields(measureWords), endsName)
 }
 
 // LooksLikeTimes reports whether a column's name and sample suggest when the answers were given.

@@ -1,20 +1,22 @@
 package ids
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"mastery/data/internal/parse"
-	"mastery/internal/base/usertext"
+	"mastery/data/schema"
 )
 
 // SkillJoiner parts skills whose names may hold any punctuation, as in DataShop.
 const SkillJoiner = "~~"
 
 // SpellLists rewrites the lists whose meaning shows only in the whole column: R's ranges, and vectors of 0 and 1.
-func SpellLists(cells []string) {
-	if slices.ContainsFunc(cells, isRList) {
+// Without hasRanges, 1:3 is a range only beside a list such as c(1, 3).
+func SpellLists(cells []string, hasRanges bool) {
+	if hasRanges || slices.ContainsFunc(cells, isRList) {
 		for i, cell := range cells {
 			cells[i] = spellRange(cell)
 		}
@@ -101,11 +103,19 @@ func tidy(parts []string) []string {
 	return ids
 }
 
-// Spellings has the first spelling in a file of each skill, by its name with plain spaces.
-type Spellings map[string]string
+// SkillsIn returns the distinct skills of some cells, in the order in which they come.
+func SkillsIn(cells []string, separator string) []string {
+	var distinct schema.Vocabulary
+	for _, cell := range cells {
+		for _, skill := range SplitSkills(cell, separator, nil) {
+			distinct.Add(skill)
+		}
+	}
+	return distinct.Names()
+}
 
-// SplitSkills returns the skills in a cell, which may be a list. Names that differ only in spaces are spelled alike.
-func (first Spellings) SplitSkills(cell, separator string) []string {
+// SplitSkills returns the skills in a cell, which may be a list. Those that spellings has are replaced.
+func SplitSkills(cell, separator string, spellings map[string]string) []string {
 	parts := []string{cell}
 	// Rows merged into one answer may each have had a list.
 	if _, isList := ParseList(cell, separator); separator == SkillJoiner || separator != parse.None && !isList {
@@ -121,11 +131,7 @@ func (first Spellings) SplitSkills(cell, separator string) []string {
 	}
 	skills = tidy(skills)
 	for i, skill := range skills {
-		plain := usertext.PlainSpaces(skill)
-		if first[plain] == "" {
-			first[plain] = skill
-		}
-		skills[i] = first[plain]
+		skills[i] = cmp.Or(spellings[skill], skill)
 	}
 	return skills
 }

@@ -12,6 +12,7 @@ import (
 	"mastery/data/internal/scores"
 	"mastery/data/internal/table"
 	"mastery/data/schema"
+	"mastery/internal/base/spelling"
 	"mastery/internal/base/usertext"
 )
 
@@ -235,7 +236,7 @@ func (q qmatrixReader) readLists(h *header.Header, item int, skills []int) error
 	// Only where every item has a row for every skill does a 0 mean that it lacks the skill.
 	var distinct schema.Vocabulary
 	for _, cell := range cells.Names {
-		distinct.Add(usertext.PlainSpaces(cell))
+		distinct.Add(spelling.SkillKey(cell))
 	}
 	melted := distinct.Len() > 1 && rows == len(items.Names)*distinct.Len()
 	sets, err := gatherSkills(&cells, len(items.Names), func(cell int) int {
@@ -257,13 +258,14 @@ func (q qmatrixReader) readLists(h *header.Header, item int, skills []int) error
 
 // gatherSkills returns the sorted skills of each item. itemOf gives the item of a cell, or Absent to leave it out.
 func gatherSkills(cells *ids.Builder, items int, itemOf func(cell int) int) ([][]string, error) {
-	spellings := ids.Spellings{}
-	ids.SpellLists(cells.Names)
+	_, areRanges := ids.FindRanges(cells.Names)
+	ids.SpellLists(cells.Names, areRanges)
 	separator := ids.FindSeparator(cells.Names)
+	spellings := spelling.Rule(spelling.SkillKey).Merge(ids.SkillsIn(cells.Names, separator), nil)
 	sets := make([][]string, items)
 	for cell, code := range cells.Codes {
 		if item := itemOf(cell); item != header.Absent {
-			sets[item] = append(sets[item], spellings.SplitSkills(cells.Names[code], separator)...)
+			sets[item] = append(sets[item], ids.SplitSkills(cells.Names[code], separator, spellings)...)
 			slices.Sort(sets[item])
 			sets[item] = slices.Compact(sets[item])
 			if len(sets[item]) > ids.MaxSetSize {

@@ -166,7 +166,7 @@ func (d *delimited) skipSpaces(text []byte) []byte {
 	return text
 }
 
-// CheckText returns ErrNotUTF8 unless the cell is valid. Only cells that are used need be.
+// CheckText returns ErrNotUTF8 unless the cell is valid.
 func CheckText(cell []byte) error {
 	if !utf8.Valid(cell) {
 		return ErrNotUTF8

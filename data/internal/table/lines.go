@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
@@ -29,6 +30,8 @@ type Lines struct {
 	unread  []byte
 	newline byte
 	number  int
+	// invalid is the first line that has proved not to be UTF-8, or 0.
+	invalid int
 
 	source io.Reader
 	meter  *meter
@@ -43,8 +46,9 @@ type Lines struct {
 type chunk struct {
 	buffer []byte
 	// share is the part of the stored file up to the chunk's end.
-	share float64
-	err   error
+	share  float64
+	err    error
+	isUTF8 bool
 }
 
 // newLines decodes a stream and reads its head. The caller must close the lines before the stream.
@@ -56,11 +60,16 @@ func newLines(name string, in io.Reader, meter *meter, encoding string) (*Lines,
 			return nil, fmt.Errorf("--encoding %s is not known; use a name such as utf-8, utf-16le, "+
 				"latin1, windows-1250, shift_jis or gbk", usertext.Quote(encoding))
 		}
-		decoder = named.NewDecoder()
+		if named != unicode.UTF8 { // whose decoder would replace what is not valid
+			decoder = named.NewDecoder()
+		}
 	}
 	l := &Lines{name: name, source: transform.NewReader(in, unicode.BOMOverride(decoder)), meter: meter, newline: '\n'}
 	head, err := io.ReadAll(io.LimitReader(l.source, headSize))
-	if err != nil {
+	if err == nil {
+		head, err = finishLetter(head, l.source)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, readError(name, err)
 	}
 	l.unread, l.size, l.last.share = head, int64(len(head)), meter.share()
@@ -70,7 +79,10 @@ func newLines(name string, in io.Reader, meter *meter, encoding string) (*Lines,
 	if bytes.Count(head, []byte{'\r'}) > 2*bytes.Count(head, []byte{'\n'}) {
 		l.newline = '\r'
 	}
-	if len(head) == headSize {
+	if !utf8.Valid(head) {
+		l.noteInvalid()
+	}
+	if len(head) >= headSize {
 		l.ahead = make(chan chunk, 1)
 		go l.readAhead(nil)
 	}
@@ -158,6 +170,9 @@ func (l *Lines) fill() error {
 	} else {
 		l.unread = slices.Concat(l.unread, next.buffer[chunkRoom:])
 	}
+	if !next.isUTF8 {
+		l.noteInvalid()
+	}
 	if next.err == nil {
 		go l.readAhead(l.last.buffer)
 	} else {
@@ -169,12 +184,16 @@ func (l *Lines) fill() error {
 
 func (l *Lines) readAhead(spare []byte) {
 	if spare == nil {
-		spare = make([]byte, chunkRoom+chunkSize)
+		spare = make([]byte, chunkRoom+chunkSize, chunkRoom+chunkSize+utf8.UTFMax)
 	}
 	// io.ReadFull would not tell the end of a file from a packed stream that is cut short.
 	filled, err := chunkRoom, error(nil)
-	for n := 0; filled < len(spare) && err == nil; filled += n {
-		n, err = l.source.Read(spare[filled:])
+	for n := 0; filled < chunkRoom+chunkSize && err == nil; filled += n {
+		n, err = l.source.Read(spare[filled : chunkRoom+chunkSize])
 	}
-	l.ahead <- chunk{buffer: spare[:filled], share: l.meter.share(), err: err}
+	buffer := spare[:filled]
+	if err == nil {
+		buffer, err = finishLetter(buffer, l.source)
+	}
+	l.ahead <- chunk{buffer: buffer, share: l.meter.share(), err: err, isUTF8: utf8.Valid(buffer[chunkRoom:])}
 }

@@ -47,9 +47,10 @@ type File struct {
 	// Members lists the chosen files of the archive or folder that holds this one, if any does.
 	Members []string
 
-	text     *Lines
-	storage  storage
-	database *database
+	text         *Lines
+	storage      storage
+	database     *database
+	allowsLatin1 bool
 	// open gives the rows of a file that is not text.
 	open func(known func(name string) bool) (records, error)
 	// share is the part of the file that has been read, or 0 if that is not known.
@@ -183,12 +184,13 @@ func (w *walker) unpack(file File, in stream) error {
 	if file.text, err = newLines(file.Name, in, w.meter, w.options.Encoding); err != nil {
 		return err
 	}
-	defer file.text.close()
+	text := file.text // which JSON does not keep
+	defer text.close()
 	file.share = file.text.share
 	if err := file.recogniseJSON(); err != nil {
-		return err
+		return file.checkEncoding(text, err)
 	}
-	return w.visit(&file)
+	return file.checkEncoding(text, w.visit(&file))
 }
 
 func (w *walker) unzip(file File, in stream) error {

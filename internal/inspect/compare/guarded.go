@@ -1,6 +1,9 @@
 package compare
 
-import "mastery/data"
+import (
+	"mastery/data"
+	"mastery/internal/base/spelling"
+)
 
 // try is a student's answer to an item, after a number of earlier ones.
 type try struct {
@@ -12,6 +15,7 @@ type try struct {
 type tries map[[2]string]int
 
 func (t tries) next(student, item string) try {
+	student, item = spelling.Key(student), spelling.Key(item)
 	key := [2]string{student, item}
 	t[key]++
 	return try{student, item, t[key] - 1}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"mastery/data/schema"
+	"mastery/internal/base/spelling"
 	"mastery/internal/base/usertext"
 )
 
@@ -53,7 +54,7 @@ func (s *Set) questions(students, items *schema.Vocabulary) []question {
 func codes(names []string, vocabulary *schema.Vocabulary) []int32 {
 	codes := make([]int32, len(names))
 	for i, name := range names {
-		codes[i] = vocabulary.Add(name)
+		codes[i] = vocabulary.Add(spelling.Key(name))
 	}
 	return codes
 }

@@ -46,7 +46,7 @@ func asONNX(m *model.Model) (*Export, error) {
 		jsonFile("recipe.json", steps),
 		jsonFile("vocabularies.json", m.Encoder.Vocabularies()),
 		pythonFile("example.py"), pythonFile("encoder.py"), pythonFile("history.py"),
-		pythonFile("surprises.py"), pythonFile("facts.py"),
+		pythonFile("surprises.py"), pythonFile("facts.py"), pythonFile("spelling.py"),
 	}}, nil
 }
 

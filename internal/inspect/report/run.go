@@ -239,7 +239,7 @@ func (r *Run) Show(students []string) error {
 // find looks first among the students who were asked, since a log without ids repeats its numbers.
 // A student whom the run knows by a pseudonym gets their id back.
 func (r *Run) find(id string) (code int32, ok bool) {
-	ids := r.log.User.IDs.Names()
+	ids, id := r.log.User.IDs.Names(), r.log.User.IDs.Spelling(id)
 	if i := slices.IndexFunc(r.students, func(code int32) bool { return ids[code] == id }); i >= 0 {
 		return r.students[i], true
 	}

@@ -37,6 +37,7 @@ func (m mark) sealed() mark {
 // Known marks the rows of a log that have shaped the model. Unlike Parts, it does not take the log for the model's
 // own with more answers: it may hold only a student's later answers, or be of another class with the same ids.
 func (l *Ledger) Known(log *schema.Log) []bool {
+	log = l.respell(log)
 	known, items, m := make([]bool, log.Len()), itemHashes(log), l.matcher()
 	marks := map[int64]mark{}
 	for i, own := range l.marks {

@@ -29,6 +29,8 @@ type Ledger struct {
 	entries          []int32
 	// marks follows students. It is nil in a ledger that was stored without.
 	marks []mark
+	// spellings are those of Spell.
+	spellings map[schema.IDKind][]string
 }
 
 // Description says whose ledger it is.
@@ -52,11 +54,15 @@ func hash(id string) int64 {
 	return int64(h.Sum64())
 }
 
+func itemHash(id string) int32 {
+	h := hash(id)
+	return int32(h^h>>32) &^ partMask
+}
+
 func itemHashes(log *schema.Log) []int32 {
 	hashes := make([]int32, log.Item.IDs.Len())
 	for code, id := range log.Item.IDs.Names() {
-		h := hash(id)
-		hashes[code] = int32(h^h>>32) &^ partMask
+		hashes[code] = itemHash(id)
 	}
 	return hashes
 }
@@ -64,6 +70,11 @@ func itemHashes(log *schema.Log) []int32 {
 // New records the part that each answer of a log played. It adds the answers of an earlier ledger, which may be nil,
 // that the log no longer has: the weights remember those too.
 func New(log *schema.Log, order timeline.Timeline, part func(row int32) timeline.Part, earlier *Ledger) *Ledger {
+	students := log.User.IDs.Len()
+	log = earlier.respell(log)
+	if log.User.IDs.Len() != students {
+		order = timeline.New(log)
+	}
 	l, items, m := &Ledger{starts: []int64{0}, entries: make([]int32, 0, log.Len())}, itemHashes(log), earlier.matcher()
 	endStudent := func(student int64, own mark) {
 		l.marks = append(l.marks, own.sealed())
@@ -100,6 +111,7 @@ func New(log *schema.Log, order timeline.Timeline, part func(row int32) timeline
 
 // Parts returns the part that each row of a log played, which is 0 for a new one.
 func (l *Ledger) Parts(log *schema.Log) []timeline.Part {
+	log = l.respell(log)
 	parts, items, m := make([]timeline.Part, log.Len()), itemHashes(log), l.matcher()
 	for history := range timeline.New(log).Students() {
 		if len(history) == 0 {

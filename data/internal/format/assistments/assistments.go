@@ -15,7 +15,7 @@ import (
 // Format is that of the exports of 2009, 2012, 2015 and 2017.
 var Format = build.Format{
 	Name: "assistments", Recognise: build.ByHeader(recognise), Read: build.AsTable(setUp),
-	Flags: []string{"--drop-scaffolding"}, HomeMade: true,
+	Flags: []string{"--drop-scaffolding"}, HomeMade: true, Latin1: true,
 }
 
 // orderColumn returns the column that numbers the answers, in the export of 2009, 2012 or 2015.

@@ -11,6 +11,7 @@ import (
 	"mastery/data/internal/header"
 	"mastery/data/internal/parse"
 	"mastery/data/schema"
+	"mastery/internal/base/spelling"
 	"mastery/internal/base/usertext"
 )
 
@@ -32,7 +33,7 @@ type origins struct {
 	buffer           []byte
 }
 
-// labels numbers the cells of a column. They are no ids, and so may be in any encoding.
+// labels numbers the cells of a column.
 type labels struct {
 	names  []string
 	codes  []int32
@@ -75,15 +76,29 @@ var hashSeed = maphash.MakeSeed()
 // add notes the origin of the row that is about to be added.
 func (o *origins) add(cells [][]byte) {
 	if o.sample != header.Absent || o.findsAttempts {
-		o.buffer = build.JoinCells(o.buffer, cells, "\x00", o.visit...)
+		o.joinKeys(cells, "\x00", o.visit)
 		o.visits = append(o.visits, maphash.Bytes(hashSeed, o.buffer))
 	}
 	if o.sample != header.Absent {
 		o.samples.add(cells[o.sample])
 	}
 	if o.hierarchy != nil {
-		o.buffer = build.JoinCells(o.buffer, cells, ", ", o.hierarchy...)
+		o.joinKeys(cells, ", ", o.hierarchy)
 		o.places.add(o.buffer)
+	}
+}
+
+// joinKeys fills the buffer with the cells of some columns, spelled as ids are compared.
+func (o *origins) joinKeys(cells [][]byte, separator string, columns []int) {
+	o.buffer = o.buffer[:0]
+	for _, column := range columns {
+		if column == header.Absent || parse.IsMissing(cells[column]) {
+			continue
+		}
+		if len(o.buffer) > 0 {
+			o.buffer = append(o.buffer, separator...)
+		}
+		o.buffer = spelling.AppendKey(o.buffer, cells[column])
 	}
 }
 
@@ -169,7 +184,11 @@ func (o *origins) compareSkills(b *build.Builder) (alike, unlike int, example st
 		if b.Skills.Codes == nil || parse.IsMissing([]byte(b.Skills.Names[b.Skills.Codes[row]])) {
 			return nil
 		}
-		return strings.Split(b.Skills.Names[b.Skills.Codes[row]], b.Separator)
+		skills := strings.Split(b.Skills.Names[b.Skills.Codes[row]], b.Separator)
+		for i, skill := range skills {
+			skills[i] = spelling.SkillKey(skill)
+		}
+		return skills
 	}
 	firstRow := slices.Repeat([]int{-1}, len(b.Item.Names))
 	compared := make([]bool, len(b.Item.Names))

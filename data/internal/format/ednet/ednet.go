@@ -39,6 +39,10 @@ func setUpRiiid(t *build.Table) error {
 	} else if questions == nil && t.First(header.Skills.Tiers[0]+" tags") == header.Absent && t.Options.SkillColumn == "" {
 		t.Warn("it has no skills; put questions.csv beside it, or name that file with --questions")
 	}
+	if tag := t.First("tag"); tag != header.Absent {
+		t.Ignored[tag] = true
+		t.Role("not skills", t.Names[tag]+", which is that of the lectures")
+	}
 	t.Supply(build.After, "user_answer", t.First("useranswer"))
 	kind, add := t.First("contenttypeid"), bundler(t, t.First("taskcontainerid"))
 	t.Rewrite = func(cells [][]byte) error {

@@ -15,6 +15,7 @@ import (
 	"mastery/data/internal/parse"
 	"mastery/data/internal/scores"
 	"mastery/data/schema"
+	"mastery/internal/base/spelling"
 	"mastery/internal/base/usertext"
 )
 
@@ -134,7 +135,7 @@ func (r *reader) setUp() error {
 func (r *reader) startDownload() {
 	r.download, r.place = &download{path: r.Rows.Name, numbered: r.Numbered}, r.AddQuiz(r.Rows.Name)
 	for _, q := range r.Questions {
-		r.download.questions += q.Name + "\n"
+		r.download.questions += spelling.Key(q.Name) + "\n"
 	}
 	r.Log.Quizzes[r.place].Idle = map[string]schema.Idler{}
 	all := build.Shared[downloads](r.Builder)
@@ -157,10 +158,10 @@ func (r *reader) chooseQuestions() error {
 	taken := map[string]int{}
 	quiz := &r.Log.Quizzes[r.place]
 	for _, q := range r.Questions {
-		name := q.Name
-		taken[name]++
-		if taken[name] > 1 {
-			name = fmt.Sprintf("%s (%d)", name, taken[name])
+		name, key := q.Name, spelling.Key(q.Name)
+		taken[key]++
+		if taken[key] > 1 {
+			name = fmt.Sprintf("%s (%d)", name, taken[key])
 		}
 		r.items, r.LastSource = append(r.items, []byte(name)), q.Last
 		quiz.Questions = append(quiz.Questions, schema.Question{Name: name, Text: q.Text})
@@ -206,7 +207,7 @@ func (r *reader) unfold(cells [][]byte) error {
 		})
 	}
 	if answered {
-		key := strings.ToLower(string(student))
+		key := strings.ToLower(spelling.Key(string(student)))
 		r.download.attempts = append(r.download.attempts, attempt{key, first, r.Log.Len()})
 	}
 	return nil

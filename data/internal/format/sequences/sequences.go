@@ -20,6 +20,7 @@ import (
 // Format is that of three, four or six lines a student.
 var Format = build.Format{
 	Name: "sequences", Recognise: recognise, Read: read, Layout: build.Headerless, HomeMade: true,
+	Flags: []string{"--item-column"},
 }
 
 // blockLayout says what each line of a student's block holds. Line 0 opens the block.
@@ -146,6 +147,9 @@ func read(b *build.Builder, in *build.Input) error {
 	layout, _ := bestLayout(rows.Sample)
 	b.Log.Anonymous = layout.student == header.Absent || len(rows.Sample[0].Filled()) == 1
 	b.Clock.Unit = cmp.Or(b.Clock.Unit, "ms")
+	if layout.items != header.Absent {
+		b.Settle = (*build.Builder).TellItemsFromSkills
+	}
 	var block []table.Row
 	for student := 0; ; {
 		cells, err := rows.Next()

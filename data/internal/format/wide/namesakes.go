@@ -7,6 +7,7 @@ import (
 
 	"mastery/data/internal/build"
 	"mastery/data/internal/header"
+	"mastery/internal/base/spelling"
 	"mastery/internal/base/usertext"
 )
 
@@ -54,12 +55,13 @@ func (r *roll) codesOf(row int) []int32 {
 
 // repeats returns the rows that repeat a student, each with the first row of that student.
 func (r *roll) repeats(rows int) (pairs [][2]int) {
-	firstRow := slices.Repeat([]int{-1}, len(r.Student.Names))
+	firstRow := make(map[string]int, rows)
 	for row := range rows {
-		if student := r.codesOf(row)[0]; firstRow[student] < 0 {
-			firstRow[student] = row
+		student := spelling.Key(r.Student.Names[r.codesOf(row)[0]])
+		if first, seen := firstRow[student]; seen {
+			pairs = append(pairs, [2]int{row, first})
 		} else {
-			pairs = append(pairs, [2]int{row, firstRow[student]})
+			firstRow[student] = row
 		}
 	}
 	return pairs

@@ -13,6 +13,7 @@ import (
 	"mastery/data/internal/parse"
 	"mastery/data/internal/scores"
 	"mastery/data/schema"
+	"mastery/internal/base/spelling"
 	"mastery/internal/base/usertext"
 )
 
@@ -102,6 +103,9 @@ func read(b *build.Builder, h *header.Header) error {
 		} else if slices.Contains(items[:i], items[i]) {
 			return h.Rows.Wrap(fmt.Errorf("two items are named %s; rename one", usertext.Quote(h.Names[column])))
 		}
+	}
+	if alike := spelling.Rule(spelling.Key).Groups(h.NamesOf(w.items)); alike != nil {
+		return h.Rows.Wrap(fmt.Errorf("two items are named alike, %s; rename one", usertext.List(alike[0])))
 	}
 	describe(b, h, w)
 	sides, err := b.FindSides(h, header.Absent)

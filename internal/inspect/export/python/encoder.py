@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from facts import DAY
 from history import Answer, Facts, Question, Row, Student, WindowRow
+from spelling import id_key, skill_key, speller
 from surprises import LIMIT, Surprises
 
 CLUSTER_INTERVAL = 20  # answers between two choices of a student's ability cluster
@@ -40,6 +41,16 @@ class Encoder:
         self.users, self.items, self.skills = index(names["users"]), index(names["items"]), index(names["skills"])
         self.discrete = {column: index(values) for column, values in names["discrete"].items()}
         self.item_skills = names["item_skills"]
+        source = self.recipe["skill_source"]
+        are_skills = source == "rows" and all(
+            sorted(item.split("~~")) == sorted(self.item_skills.get(item, [])) for item in self.items
+        )
+        described = (skill for skills in self.item_skills.values() for skill in skills)
+        scored = self.recipe.get("content", {}).get("scores", {})
+        self.spell_user = speller(self.users)
+        self.spell_item = speller([*self.items, *self.item_skills, *scored], skill_key if are_skills else id_key)
+        self.spell_skill = speller([*self.skills, *described], id_key if source == "items" else skill_key)
+        self.spell_value = {column: speller(values) for column, values in self.discrete.items()}
         self.has_windows = any("window" in field for field in self.recipe["question"])
         self.surprises = Surprises(self.recipe, self.users, self.items, self.skills)
         self.session: float = self.recipe["session"]
@@ -50,12 +61,18 @@ class Encoder:
         return [field["column"] for field in self.recipe["question"] if field["kind"] == kind]
 
     def with_skills(self, question: Question) -> Question:
+        """Return the question with the skills that count, and its ids spelled as the model spells them."""
+        discrete = {
+            column: sorted(set(map(spell, question.discrete.get(column, ()))))
+            for column, spell in self.spell_value.items()
+        }
+        question = replace(question, item=self.spell_item(question.item), discrete=discrete)
         source, skills = self.recipe["skill_source"], self.item_skills.get(question.item, [])
         is_new = not skills and question.item not in self.items
         if source == "items":
             skills = [question.item]
         elif question.skills and (source == "rows" or is_new):
-            skills = sorted(set(question.skills))
+            skills = sorted(set(map(self.spell_skill, question.skills)))
         return replace(question, skills=skills)
 
     def encode(self, student: Student, question: Question) -> Row:

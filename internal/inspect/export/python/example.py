@@ -43,6 +43,7 @@ class Model:
 
     def start(self, user: str) -> Student:
         """Return a student who has given no answer."""
+        user = self.encoder.spell_user(user)
         return Student(user, state=[0.0] * self.state_size, model=self.encoder.recipe["fingerprint"])
 
     def check(self, student: Student) -> None:
@@ -120,7 +121,7 @@ def predict_log(model: Model, rows: Sequence[dict[str, str]]) -> list[float]:
     questions = [read_question(row, model.encoder) for row in rows]
     histories: dict[str, list[list[int]]] = {}
     for i in sorted(range(len(rows)), key=lambda i: questions[i].time or 0):
-        groups = histories.setdefault(rows[i]["user"], [])
+        groups = histories.setdefault(model.encoder.spell_user(rows[i]["user"]), [])
         if not groups or rows[i].get("joined") != "1":
             groups.append([])
         groups[-1].append(i)
