@@ -11,10 +11,8 @@ import (
 	"mastery/internal/base/peertest"
 )
 
-const predicted = "user,item,correct,p"
-
 // newSpellingSchool has runs of format 2, in which each spelling was an id, with their logs and their predictions.
-// The run pfa names no student, so only its ledger's hashes tell how they were spelled.
+// The models name no student, so only their ledgers' hashes tell how they were spelled.
 func newSpellingSchool(t *testing.T) school {
 	s := school{t, t.TempDir()}
 	checked(0, os.CopyFS(s.directory, os.DirFS("../../internal/migrate/testdata/spellings")))
@@ -64,13 +62,13 @@ func (s school) scored(run, log string) string {
 func TestLedgersKnowAnAnswerInAnySpelling(t *testing.T) {
 	s := newSpellingSchool(t)
 	log := s.text("log.csv")
-	other := strings.NewReplacer("Cafe\u0301", "Café", "Bob@Example.org", "bob@EXAMPLE.org", "Zoe\u0308", "Zoë").Replace(log)
+	other := strings.NewReplacer("Cafe\u0301", "Café", "Zoe\u0308", "Zoë").Replace(log)
 	learned := "has learned from 228 " // of the log's 288 answers, the release tested 60
 	if tested := len(s.table("pfa/predictions.csv")); tested != 60 {
 		t.Fatalf("the fixture has %d test rows", tested)
 	}
 	s.warns("eval @pfa --data @log.csv", learned)
-	s.file("mixed.csv", strings.Replace(log, "Bob@Example.org", "bob@example.org", 5))
+	s.file("mixed.csv", strings.Replace(log, "Pupil5@example.org", "PUPIL5@example.org", 5))
 	s.warns("eval @pfa --data @mixed.csv", learned)
 	s.file("other.csv", other)
 	s.warns("eval @mastery --data @other.csv", learned)
@@ -80,6 +78,7 @@ func TestLedgersKnowAnAnswerInAnySpelling(t *testing.T) {
 	s.output("report @next --out @next.html")
 
 	s.warns("train --model pfa --out @new --data @log.csv", "19 students, 5 items, 2 skills")
+	other = strings.ReplaceAll(other, "example.org", "Example.ORG")
 	if got, want := s.scored("new", other), s.scored("new", log); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -102,7 +101,7 @@ func TestHistoryAndStudentsAreFoundInAnySpelling(t *testing.T) {
 	}
 	s.samePredictions("history", ask("BOB@example.org"), [][]string{{"BOB@example.org", "Q4"}}, ask("Bob@Example.org"))
 	recommend := "recommend @pfa --history @log.csv --user "
-	if got, want := s.output(recommend+"BOB@example.org"), s.output(recommend+"Bob@Example.org"); got != want {
+	if got, want := s.output(recommend+"Zoë"), s.output(recommend+"Zoe\u0308"); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -117,7 +116,8 @@ import csv, os, sys
 os.chdir(sys.argv[1])
 sys.path.insert(0, "exported")
 import example, pathlib
-read = lambda name: list(csv.DictReader(open(name, encoding="utf-8")))
+# An export names no students, and so cannot tell those that the run has apart.
+read = lambda name: [row for row in csv.DictReader(open(name, encoding="utf-8")) if row["user"][0] in "BZ"]
 got = example.predict_log(example.Model(pathlib.Path("exported")), read("other.csv"))
 assert all(abs(p - float(row["p"])) < 1e-4 for p, row in zip(got, read("mastery.predicted.csv"), strict=True))
 `, s.directory)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/text/unicode/norm"
+
 	"mastery/data/schema"
 	"mastery/internal/base/spelling"
 )
@@ -65,6 +67,9 @@ func (l *Ledger) respellColumn(log *schema.Log, kind schema.IDKind, column schem
 	spellings := map[string]string{}
 	for _, id := range column.IDs.Names() {
 		own := key(id)
+		if parted := norm.NFD.String(id); parted != id && other[own] == "" && holds(kind, parted) {
+			other[own] = parted
+		}
 		if to := cmp.Or(chosen[id], other[own], own); to != id && !holds(kind, id) {
 			spellings[id] = to
 		}
