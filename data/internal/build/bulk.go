@@ -38,7 +38,7 @@ func (t *Table) newBulk() table.Bulk {
 	addColumn(r, c.Item, &t.Item.Codes, t.AddItem)
 	addColumn(r, c.Skills, &t.Skills.Codes, t.addSkills)
 	addColumn(r, c.Fold, &t.Log.Fold, t.addFold)
-	addColumn(r, t.wave, &t.Log.Rank, t.addWave)
+	addColumn(r, t.wave, &t.Log.Rank, t.AddWave)
 	addColumn(r, c.Outcome, &t.Log.Outcome, func(cell []byte) error {
 		outcome, err := t.Grader.Grade(cell)
 		t.Log.Outcome = append(t.Log.Outcome, outcome)

@@ -76,6 +76,7 @@ func (b *Builder) finishColumns() error {
 	if log.Len() == 0 {
 		return b.noAnswers()
 	}
+	b.doubtItems()
 	b.settleSeparator()
 	if b.Options.DropNoSkill && (b.Skills.Codes != nil || !b.Options.OutcomeOptional) {
 		if err := b.dropNoSkill(); err != nil {

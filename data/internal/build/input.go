@@ -108,9 +108,11 @@ func AsTable(setUp func(*Table) error) func(*Builder, *Input) error {
 	return UnderHeader(func(b *Builder, h *header.Header) error { return b.readTable(h, setUp) })
 }
 
+const plainName = "table"
+
 // PlainTable is the format of any table with a row for each answer, whose columns are found by their names alone.
 var PlainTable = Format{
-	Name: "table", HomeMade: true,
+	Name: plainName, HomeMade: true,
 	Recognise: func(*Input) bool { return true }, Read: AsTable(func(*Table) error { return nil }),
 }
 

@@ -61,9 +61,6 @@ func (t *Table) warnLookalikes() {
 				role.usual.Flag)
 		}
 	}
-	if c.Time == header.Absent && o.TimeColumn == "" && !ordered {
-		t.noteUnusedOrders()
-	}
 	if c.Time != header.Absent && o.TimeColumn == "" && !t.joinsHour && t.HoldsDays(c.Time) {
 		isFiner := func(column int) bool { return t.LooksLikeTimes(column) && !t.HoldsDays(column) }
 		if found := t.unusedColumns(isFiner); found != nil {

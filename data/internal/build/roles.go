@@ -31,12 +31,37 @@ func (t *Table) looksLikeSkills(column int) bool {
 		return true
 	}
 	item := t.Columns.Item
-	if item == header.Absent || t.IsMeasure(column) || t.IsSideOrFact(column) || t.KindOfTimes(column) != "" {
+	if item == header.Absent || t.IsMeasure(column) || t.IsSideOrFact(column) || t.LooksLikeTimes(column) {
 		return false
 	}
 	isName := func(cell []byte) bool { return len(cell) > 1 && !scores.IsScore(cell) && !scores.IsOutcome(cell) }
 	groups, items := t.Values(column), t.Values(item)
-	return groups > 1 && groups < items && 2*items <= len(t.Rows.Sample) && t.Holds(column, isName) && t.Decides(item, column)
+	hasNames := t.HasWord(column, "section part family") || t.Holds(column, isName) && t.KindOfTimes(column) == ""
+	return hasNames && groups > 1 && groups < items && 2*items <= len(t.Rows.Sample) && t.Decides(item, column)
+}
+
+// noteUnused lists the columns of a plain table that are read as nothing, so that none is passed over in silence.
+func (t *Table) noteUnused(names []nameColumn) {
+	if t.Log.Format != plainName || t.Rewrite != nil {
+		return
+	}
+	unused := t.unusedColumns(func(column int) bool {
+		isName := slices.ContainsFunc(names, func(c nameColumn) bool { return slices.Contains(c.parts, column) })
+		return !isName && !t.IsSideOrFact(column) && !header.IsIndexKey(t.Keys[column])
+	})
+	if unused != nil {
+		t.Role("not used", usertext.List(t.NamesOf(unused)))
+	}
+}
+
+// doubtItems warns if a plain table's items and skills, which were found by their names, count as if they were swapped.
+func (b *Builder) doubtItems() {
+	items, skills, o := len(b.Item.Names), len(b.Skills.Names), b.Options
+	isOpen := b.Log.Format == plainName && o.ItemColumn == "" && o.SkillColumn == "" && o.Decided == nil
+	if isOpen && items > 1 && skills >= 2*items && b.Log.Len() >= 2*skills && withOne(&b.Skills, &b.Item) == skills {
+		b.Warn("it has %d skills and only %d items, and each skill is of one item, so their columns may be swapped; "+
+			"name them with --item-column and --skill-column", skills, items)
+	}
 }
 
 // TellItemsFromSkills swaps the two where a file has them only by their places, and the second line proves to have

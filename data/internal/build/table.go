@@ -70,7 +70,9 @@ func (b *Builder) readTable(h *header.Header, setUp func(*Table) error) error {
 	if err := t.findFacts(); err != nil {
 		return err
 	}
-	t.findWave()
+	if t.Columns.Time == header.Absent && b.Log.Format == plainName {
+		t.wave = b.FindWave(t.Header, []int{t.Columns.Student, t.Columns.Item, t.Columns.Skills})
+	}
 	if b.format.HomeMade {
 		t.warnLookalikes()
 	}
@@ -79,6 +81,7 @@ func (b *Builder) readTable(h *header.Header, setUp func(*Table) error) error {
 		visit = t.Rewrite
 	}
 	names := t.findNames(len(h.Names))
+	t.noteUnused(names)
 	if names == nil && t.takesBulk() && !b.noBulk {
 		h.NewBulk = t.newBulk
 	}
@@ -182,6 +185,9 @@ func (t *Table) findTime() (int, error) {
 	if err != nil || column == header.Absent || t.Keys[column] == "time" && header.IsSide(t.Options, "time") {
 		return header.Absent, err
 	}
+	if t.Keys[column] == "time" && t.Holds(column, isNamedWave) {
+		return header.Absent, nil
+	}
 	t.vagueTime = strings.HasPrefix(t.Keys[column], "time") && !strings.HasPrefix(t.Keys[column], "timestamp")
 	return column, nil
 }
@@ -254,7 +260,7 @@ func (t *Table) Add(cells [][]byte) error {
 		err = t.addFold(cells[c.Fold])
 	}
 	if err == nil && t.wave != header.Absent {
-		err = t.addWave(cells[t.wave])
+		err = t.AddWave(cells[t.wave])
 	}
 	if err == nil {
 		err = t.AddSides(t.sides, cells)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,8 +13,11 @@ import (
 	"mastery/internal/base/usertext"
 )
 
-// waveKeys are the names of a column that says in which round of a study an answer was given.
-const waveKeys = "wave waveid waveno wavenumber studywave timepoint occasion measurementoccasion welle messzeitpunkt"
+// These name a column that says in which round of a study an answer was given. The vague ones need cells such as T1.
+const (
+	vagueWaveKeys = "time test phase stage session measurement assessment administration"
+	waveKeys      = "wave waveid waveno wavenumber studywave timepoint occasion measurementoccasion welle messzeitpunkt"
+)
 
 var (
 	// numberedWave matches T1, w2 and "Wave 3".
@@ -39,37 +43,46 @@ func parseWave(cell []byte) (rank int64, ok bool) {
 	return rank, ok
 }
 
-// findWave lets a column of waves order the answers of a table that has no times, and no order of its format's.
-func (t *Table) findWave() {
-	isOrdered := t.Columns.Time != header.Absent || t.Rewrite != nil // a format's reader knows its own order
-	if isOrdered || t.Options.TimeColumn != "" || t.decided.NoWaves {
-		return
-	}
-	isWave := func(cell []byte) bool { _, ok := parseWave(cell); return ok }
-	if column := t.First(waveKeys); column != header.Absent && t.Holds(column, isWave) {
-		t.wave = column
-		t.Role("order", t.Names[column]+" (the earliest first, and then as in the file)")
-	}
+// isNamedWave reports whether a cell says by itself that it is a wave, as a bare number does not.
+func isNamedWave(cell []byte) bool {
+	_, isNumber := parse.Whole(cell)
+	_, ok := parseWave(cell)
+	return ok && !isNumber
 }
 
-func (t *Table) addWave(cell []byte) error {
+// FindWave returns the column of waves that is to order the answers of a file without times, or header.Absent.
+// It passes over the columns that are taken.
+func (b *Builder) FindWave(h *header.Header, taken []int) int {
+	if b.Options.TimeColumn != "" || b.decided.NoWaves {
+		return header.Absent
+	}
+	isWave := func(cell []byte) bool { _, ok := parseWave(cell); return ok }
+	found := h.All(waveKeys)
+	for _, column := range h.All(vagueWaveKeys) {
+		if h.Holds(column, isNamedWave) {
+			found = append(found, column)
+		}
+	}
+	found = slices.DeleteFunc(found, func(column int) bool { return slices.Contains(taken, column) })
+	switch {
+	case len(found) == 0:
+	case h.Holds(found[0], isWave):
+		b.Role("order", h.Names[found[0]]+" (the earliest first, and then as in the file)")
+		return found[0]
+	case !h.Sampled(found[0], parse.IsMissing):
+		b.Warn("the waves under %s have no known order, so the file's is kept; number them, "+
+			"or confirm with --time-column none", usertext.Quote(h.Names[found[0]]))
+	}
+	return header.Absent
+}
+
+// AddWave appends the wave of an answer.
+func (b *Builder) AddWave(cell []byte) error {
 	rank, ok := parseWave(cell)
 	if !ok {
 		return fmt.Errorf("the wave %s has no known place among the others; number the waves, "+
 			"or keep the file's order with --time-column none", usertext.Quote(cell))
 	}
-	t.Log.Rank = append(t.Log.Rank, rank)
+	b.Log.Rank = append(b.Log.Rank, rank)
 	return nil
-}
-
-// noteUnusedOrders names the columns that might order the answers, though the first rows give no cause for a warning.
-func (t *Table) noteUnusedOrders() {
-	found := t.unusedColumns(func(column int) bool {
-		isNamed := t.HasWord(column, header.OrderWords+" "+waveKeys+" time date") && !t.IsSideOrFact(column)
-		return isNamed && !t.HasWord(column, "birth taken spent elapsed response reaction") &&
-			!t.LooksLikeTimes(column) && !t.looksLikeOrder(column)
-	})
-	if found != nil {
-		t.Role("not used", usertext.List(t.NamesOf(found))+" (a student's answers are taken in the file's order)")
-	}
 }

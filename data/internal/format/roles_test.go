@@ -30,7 +30,10 @@ func TestRolesAreToldByWhatTheColumnsHold(t *testing.T) {
 		"an id that recurs":       {content: "id,question,correct\n1,a,1\n1,b,0\n2,a,1\n", want: "1 a 1, 1 b 0, 2 a 1"},
 		"numbered waves":          {content: "user,item,correct,Time Point\na,1,1,T10\na,1,0,t2\n", want: "a 1 1 #10, a 1 0 #2"},
 		"named waves":             {content: "user,item,correct,occasion\na,1,1,Post-test\na,1,0,pre\n", want: "a 1 1 #2, a 1 0 #0"},
-		"waves, overruled":        {"user,item,correct,wave\na,1,1,2\na,1,0,1\n", Options{TimeColumn: "none"}, "a 1 1, a 1 0"},
+		"waves called time":       {content: "user,item,correct,time\na,1,1,T2\na,1,0,T1\n", want: "a 1 1 #2, a 1 0 #1"},
+		"waves of a wide table": {content: "student,wave,Q1,Q2\n1,2,1,0\n1,1,0,1\n",
+			want: "1 Q1 1 #2, 1 Q2 0 #2, 1 Q1 0 #1, 1 Q2 1 #1"},
+		"waves, overruled": {"user,item,correct,wave\na,1,1,2\na,1,0,1\n", Options{TimeColumn: "none"}, "a 1 1, a 1 0"},
 		"Riiid with its lectures": {content: "timestamp,user_id,content_id,content_type_id,task_container_id," +
 			"answered_correctly,tags,tag\n0,1,10,0,0,1,3 4,\n1000,1,99,1,1,-1,,8\n2000,1,11,0,2,0,4,\n",
 			want: "1 10 1 [3|4] @0, 1 11 0 [4] @2"},
@@ -70,8 +73,11 @@ func TestADoubtfulColumnIsNamed(t *testing.T) {
 		"--skill-column chapter": table("chapter", "1", "2"),
 		"--skill-column Thema":   table("Thema", "Brüche", "Winkel"),
 		"--skill-column strang":  table("strang", "ratio", "area"),
+		"--skill-column section": table("section", "1.1", "1.2"),
+		`waves under "wave"`:     table("wave", "Spring", "Fall"),
+		"may be swapped":         "user,item,skill,correct\n" + strings.Repeat("a,x,1,1\na,x,2,1\na,y,3,0\na,y,4,1\n", 2),
 		"--time-column session":  table("session", "2", "1"),
-		`"term" (a student's`:    table("term", "autumn"),
+		`{not used "term"}`:      table("term", "autumn"),
 		`"1:3" is read as one`:   table("skill", "1:2", "1:3"),
 	} {
 		log := mustRead(t, content, Options{})

@@ -95,6 +95,9 @@ func read(b *build.Builder, h *header.Header) error {
 	if len(w.items) == 0 {
 		return h.Missing("columns of outcomes", "mark each answer 1 or 0, or check --format")
 	}
+	wave := b.FindWave(h, w.items)
+	isWave := func(column int) bool { return column == wave }
+	w.notes, w.aside = slices.DeleteFunc(w.notes, isWave), slices.DeleteFunc(w.aside, isWave)
 	items := make([]int32, len(w.items))
 	for i, column := range w.items {
 		items[i], err = b.Item.Code([]byte(h.Names[column]))
@@ -141,7 +144,10 @@ func read(b *build.Builder, h *header.Header) error {
 					usertext.Quote(h.Names[column]), err)
 			}
 			b.Item.Codes = append(b.Item.Codes, items[i])
-			err = errors.Join(b.AddStudent(student), b.AddSides(sides, cells), b.AddOutcome(outcome, share))
+			if wave != header.Absent {
+				err = b.AddWave(cells[wave])
+			}
+			err = errors.Join(err, b.AddStudent(student), b.AddSides(sides, cells), b.AddOutcome(outcome, share))
 			if err != nil {
 				return err
 			}
@@ -167,11 +173,11 @@ func describe(b *build.Builder, h *header.Header, w columns) {
 	if others := slices.Concat(w.skipped, w.aside); len(others) > 0 {
 		b.Role("not items", usertext.List(h.NamesOf(others)))
 	}
-	if w.notes != nil {
+	if len(w.notes) > 0 {
 		b.Warn("text, not outcomes, is under %s, so that is left out; mark answers 1 or 0, "+
 			"or confirm with --ignore-columns", usertext.List(h.NamesOf(w.notes)))
 	}
-	if w.aside != nil {
+	if len(w.aside) > 0 {
 		b.Warn("left out, as covariates, totals or the like: %s; name the items with --item-columns, "+
 			"as in --item-columns 'Q*'", usertext.List(h.NamesOf(w.aside)))
 	}
