@@ -7,27 +7,24 @@ import (
 	"net"
 	"os"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"mastery/cmd/internal/cli"
 	"mastery/data"
-	"mastery/internal/features/timeline"
-	"mastery/internal/model"
 	"mastery/internal/server"
 	"mastery/internal/store"
-	"mastery/internal/training"
 	"mastery/internal/training/logflags"
 )
 
 const tokenVariable = "MASTERY_TOKEN"
 
 type serveFlags struct {
-	listen, database, tokenFile string
-	cache                       int
-	imported                    logFiles
+	listen, database, course, start, tokenFile string
+	cache                                      int
+	memory                                     string
+	imported                                   logFiles
 }
 
 func serveCommand() *cobra.Command {
@@ -47,6 +44,10 @@ func serveCommand() *cobra.Command {
 				return cli.Usagef("--cache is %d, and must be a number of students such as 10000", f.cache)
 			case f.database == "":
 				return cli.Usagef("--db is empty; give a file or a postgres:// URL, or leave it out")
+			case store.CheckCourse(f.course) != nil:
+				return cli.Usage(store.CheckCourse(f.course))
+			case f.imported == nil && f.start != "":
+				return cli.Usagef("--start goes with --import; leave it out")
 			case f.imported != nil:
 				return f.importLog(cmd, args[0])
 			}
@@ -56,9 +57,12 @@ func serveCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8080", "`address` to listen on; port 0 takes a free one")
 	flags.StringVar(&f.database, "db", "mastery.db", "SQLite `file`, or a postgres:// URL that replicas share")
+	flags.StringVar(&f.course, "course", "", "`name` of the course, which keeps it apart from others in the database")
 	flags.StringVar(&f.tokenFile, "token-file", "", "`file` with the token that requests must bear (default: $"+tokenVariable+")")
 	flags.IntVar(&f.cache, "cache", 10_000, "`number` of students whose states are kept in memory")
+	flags.StringVar(&f.memory, "memory", "", "`size` to stay within, such as 500MB (default: 1GB beside the model)")
 	f.imported.register(flags, "import", "store the answers of this `file`, and exit")
+	flags.StringVar(&f.start, "start", "", "`date` from which the times of --import count, if they are no dates")
 	logflags.Register(flags, &data.Options{})
 	return command
 }
@@ -94,7 +98,7 @@ func (f *serveFlags) address(token string) (*net.TCPAddr, error) {
 }
 
 func (f *serveFlags) serve(cmd *cobra.Command, run string) (err error) {
-	config := server.Config{Run: run, Cache: f.cache, Poll: time.Second / 2, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
+	config := server.Config{Run: run, Cache: f.cache, Poll: server.DefaultPoll, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
 	if config.Token, err = f.token(cmd); err != nil {
 		return err
 	}
@@ -103,11 +107,16 @@ func (f *serveFlags) serve(cmd *cobra.Command, run string) (err error) {
 		return err
 	}
 	// This says what is wrong with the run or the item table as every command does, and before a database is made.
-	if _, config.Items, err = loadModelAndItems(cmd, run); err != nil {
+	m, items, err := loadModelAndItems(cmd, run)
+	if err != nil {
+		return err
+	}
+	config.Items = items
+	if config.Memory, err = f.limitMemory(m); err != nil {
 		return err
 	}
 	ctx := cli.UntilSignal()
-	if config.Store, err = store.Open(ctx, f.database); err != nil {
+	if config.Store, err = store.Open(ctx, f.database, f.course); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, config.Store.Close()) }()
@@ -121,35 +130,4 @@ func (f *serveFlags) serve(cmd *cobra.Command, run string) (err error) {
 	}
 	config.Log.Info("listening", "url", "http://"+listener.Addr().String())
 	return s.Serve(ctx, listener)
-}
-
-// importLog does not go on to serve, or each restart would bring back the students who had been erased.
-func (f *serveFlags) importLog(cmd *cobra.Command, run string) (err error) {
-	m, err := model.Load(run)
-	if err != nil {
-		return err
-	}
-	m.Reading.IsStored = training.StoredIDs(run)
-	log, err := readFor(cmd, m, f.imported, false)
-	if err != nil {
-		return err
-	}
-	if log.Time == nil {
-		warn(cmd, "%s has no times, so its answers keep their order and are dated now", log.Source)
-	} else if last, _ := timeline.LastTime(log); !timeline.IsDate(last) {
-		warn(cmd, "the times of %s are no dates, and are taken for seconds since 1970; date new answers in the same way", log.Source)
-	}
-	into, err := store.Open(cmd.Context(), f.database)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, into.Close()) }()
-	stored, repeated, err := server.Import(into, log)
-	if err == nil {
-		err = server.ImportRetired(cmd.Context(), into, log)
-	}
-	if err == nil {
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Stored %d answers; %d were there already.\n", stored, repeated)
-	}
-	return err
 }

@@ -129,6 +129,8 @@ type Hints struct {
 	OptionalSides bool
 	// ItemsAreSkills is set where the file has no items, so that each is named by its skills.
 	ItemsAreSkills bool
+	// Items are those that the file describes beside its answers. Training takes them if it is given no item table.
+	Items []Item
 	// ItemOrder lists the items of a wide table from left to right.
 	ItemOrder []string
 	// Days are the learner's, by the file and the options. Log.DaysOf adds the zones of the times themselves.

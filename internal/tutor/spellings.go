@@ -78,6 +78,9 @@ func (c *Chooser) exposureOf(given map[string]int) map[string]int {
 
 // liveName returns the name by which live items tell a student from the others, whatever its spelling.
 func (t *Tutor) liveName(student string) string {
+	if t.live.told != nil {
+		return student // whoever calls Tell has one spelling for each
+	}
 	known := t.Model.Encoder.Users
 	if id := known.ID(student); id >= 0 {
 		return known.Names[id]
