@@ -53,7 +53,7 @@ func (f *serveFlags) readImport(cmd *cobra.Command, run string) (*server.Import,
 	if err != nil {
 		return nil, cli.Usage(err)
 	}
-	imported := &server.Import{Table: items}
+	imported := &server.Import{Table: items, Encoder: m.Encoder}
 	if f.start != "" {
 		start, err := data.Options{TimeZone: options.TimeZone, DateOrder: options.DateOrder}.ParseTime(f.start)
 		if err != nil || !timeline.IsDate(start) {

@@ -35,6 +35,8 @@ type catalogueEntry struct {
 
 // addItems does not change the catalogue that the encoder had, which a copy of it may share.
 func (e *Encoder) addItems(items []NewItem) {
+	e.ignoreCaseOfSkills()
+	e.keepApart(items)
 	c := catalogue{slices.Clone(e.catalogue.order), map[ID]catalogueEntry{}, map[ID]string{}, e.catalogue.hasRetagged}
 	maps.Copy(c.entries, e.catalogue.entries)
 	maps.Copy(c.skillNames, e.catalogue.skillNames)
@@ -88,7 +90,7 @@ func (e *Encoder) isRetagged(item ID) bool {
 // AdoptItems adds the new items among these to an encoder that is being fitted, which will store them.
 func (e *Encoder) AdoptItems(items []schema.Item) (err error) {
 	e.NewItems, _, err = e.describe(items)
-	e.addNewItems()
+	e.addItems(e.NewItems)
 	e.Listings = listingsOf(items)
 	e.addListings(e.Listings)
 	return err

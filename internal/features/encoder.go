@@ -109,7 +109,7 @@ func Unmarshal(text []byte) (*Encoder, error) {
 	for _, column := range e.afterColumns() {
 		column.Index()
 	}
-	e.addNewItems()
+	e.addItems(e.NewItems)
 	e.addListings(e.Listings)
 	e.LayOut()
 	return e, nil

@@ -1,6 +1,7 @@
 package features
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -51,19 +52,28 @@ func (e *Encoder) itemsAreSkills() bool {
 	return len(e.ItemSkills) > 0
 }
 
-// addNewItems adds the items that the encoder stores. Two of them that are spelled nearly alike stay two.
-func (e *Encoder) addNewItems() {
-	e.ignoreCaseOfSkills()
-	var names []string
-	for _, item := range e.NewItems {
-		names = append(names, item.Name)
+// keepApart gives ids of their own to new items that are listed side by side, though spelled nearly alike.
+// It does not change the vocabulary that the encoder had, which a copy of it may share.
+func (e *Encoder) keepApart(items []NewItem) {
+	var names schema.Vocabulary
+	for _, item := range items {
+		names.Add(item.Name)
 	}
-	for _, name := range slices.Concat(spelling.Rule(e.Items.Key).Groups(names)...) {
+	apart := slices.Concat(spelling.Rule(e.Items.Key).Groups(names.Names())...)
+	if apart == nil {
+		return
+	}
+	known := *e.Items
+	known.ids = maps.Clone(known.ids)
+	for _, name := range apart {
 		if e.Items.ID(name) < 0 {
-			e.Items.ids[name] = HashID(name)
+			known.ids[name] = HashID(name)
 		}
 	}
-	e.addItems(e.NewItems)
+	e.Items = &known
+	if e.SkillSource == FromItems {
+		e.Skills = e.Items
+	}
 }
 
 // Rename gives the tally of one id to another, which has none.

@@ -42,9 +42,9 @@ func (a *answer) check() error {
 }
 
 // toStore checks the answer. If it has no time, the result is Stamped and has the zero time.
-func (a *answer) toStore(student string) (store.Answer, error) {
+func (a *answer) toStore(student, spelled string) (store.Answer, error) {
 	moment, err := parseTime("time", a.Time)
-	stored := store.Answer{Student: student, ID: given(a.ID), Item: a.Item, Correct: a.Correct}
+	stored := store.Answer{Student: student, Spelling: spelled, ID: given(a.ID), Item: a.Item, Correct: a.Correct}
 	stored.Time, stored.Stamped = moment, moment.IsZero()
 	hasLists := len(a.Skills)+len(a.Discrete)+len(a.Continuous)+len(a.After) > 0
 	if hasLists || a.Duration != 0 || a.Grade != 0 || a.Note != "" || a.Joined {
@@ -70,15 +70,15 @@ func answerOf(stored *store.Answer) answer {
 	return a
 }
 
-// studentID is where a student's id enters the server, from a path or from an import. It returns the id to store.
-func studentID(location, id string) (string, error) { return id, checkID(location, id) }
-
 // StudentPath names a student. It is exported so that requests which embed it have its parameter.
 type StudentPath struct {
 	ID string `path:"id"`
 }
 
-func (p StudentPath) student() (string, error) { return studentID("path.id", p.ID) }
+// student returns the id under which they are stored.
+func (p StudentPath) student(in *store.Store) (string, error) {
+	return in.StudentID(p.ID), checkID("path.id", p.ID)
+}
 
 type answersRequest struct {
 	StudentPath
@@ -93,13 +93,13 @@ type receipt struct {
 }
 
 func (s *Server) addAnswers(ctx context.Context, request *answersRequest) (*reply[receipt], error) {
-	student, err := request.student()
+	student, err := request.student(s.Store)
 	if err != nil {
 		return nil, err
 	}
 	answers := make([]store.Answer, len(request.Body.Answers))
 	for i := range answers {
-		if answers[i], err = request.Body.Answers[i].toStore(student); err != nil {
+		if answers[i], err = request.Body.Answers[i].toStore(student, request.ID); err != nil {
 			return nil, within("body.answers", i, err)
 		}
 	}

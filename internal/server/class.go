@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"time"
@@ -40,11 +41,13 @@ func (s *Server) class(ctx context.Context, request *classRequest) (*reply[class
 		moment = time.Now()
 	}
 	roll := report.NewRoll(current.Tutor, timeline.Seconds(moment), request.Offset+request.Limit)
+	spelled := map[string]string{}
 	err = records.ReadParts(ctx, s.Store, current.catalogue, classRows, func(part *schema.Log) error {
 		if err := s.takeTurn(ctx, math.MaxInt); err != nil {
 			return err
 		}
 		defer ticketOf(ctx).rest()
+		s.keyLog(part, spelled)
 		roll.Add(part)
 		return nil
 	})
@@ -52,5 +55,8 @@ func (s *Server) class(ctx context.Context, request *classRequest) (*reply[class
 		return nil, s.unavailable(err)
 	}
 	rows := roll.Rows()
+	for i, row := range rows {
+		rows[i].Student = cmp.Or(spelled[row.Student], row.Student)
+	}
 	return &reply[classPage]{classPage{rows[min(request.Offset, len(rows)):], roll.Students, roll.Needy}}, nil
 }

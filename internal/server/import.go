@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"mastery/data/schema"
+	"mastery/internal/features"
 	"mastery/internal/features/timeline"
 	"mastery/internal/store"
 	"mastery/internal/store/records"
@@ -26,6 +27,8 @@ type Import struct {
 	Start time.Time
 	// Table has the rows of an item table.
 	Table []schema.Item
+	// Encoder, if set, is the model's, by which an item is found in any spelling.
+	Encoder *features.Encoder
 }
 
 // Into stores all that is new, or else nothing: so nothing if the server would refuse one answer as malformed.
@@ -60,6 +63,16 @@ func (in *Import) Into(ctx context.Context, to *store.Store) (counts store.Impor
 		}
 		edits = append(edits, retirements(in.Log, stored)...)
 	}
+	if in.Encoder != nil {
+		catalogue, err := records.ReadCatalogue(ctx, to, in.Encoder)
+		if err != nil {
+			return counts, err
+		}
+		catalogue.Respell(edits)
+	}
+	if err := in.keyStudents(ctx, to, histories); err != nil {
+		return counts, err
+	}
 	return to.Import(ctx, byStudent(histories), edits)
 }
 
@@ -83,9 +96,8 @@ func byStudent(histories [][]store.Answer) (joined [][]store.Answer) {
 func (in *Import) exportedHistories() (histories [][]store.Answer, err error) {
 	for i := range in.Answers {
 		exported, posted := &in.Answers[i], answerOf(&in.Answers[i])
-		student, idErr := studentID("user", exported.Student)
-		checked, err := posted.toStore(student)
-		if err := cmp.Or(idErr, err); err != nil {
+		checked, err := posted.toStore(exported.Student, exported.Student)
+		if err := cmp.Or(checkID("user", exported.Student), err); err != nil {
 			return nil, fmt.Errorf("answer %d of the export: %w; mend the row", i+1, err)
 		}
 		checked.Stamped = exported.Stamped
@@ -160,9 +172,9 @@ func (in *Import) answersOf(rows []int32) (answers []store.Answer, err error) {
 		} else if in.IDs[row] != "" {
 			a.ID = &in.IDs[row]
 		}
-		student, idErr := studentID("user", log.User.At(int(row)))
-		stored, err := a.toStore(student)
-		if err = cmp.Or(idErr, err); err == nil && stored.IsAhead() {
+		student := log.User.At(int(row))
+		stored, err := a.toStore(student, student)
+		if err = cmp.Or(checkID("user", student), err); err == nil && stored.IsAhead() {
 			err = fmt.Errorf("it is dated %s, which is over a day ahead", stored.Time.Format(time.DateOnly))
 		}
 		if err != nil {

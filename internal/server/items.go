@@ -186,7 +186,11 @@ func (r *itemRow) patch(to *store.Item, from schema.Item) {
 
 // storeItems makes the edits, unless the model refuses the items that they describe.
 func (s *Server) storeItems(location string, items []schema.Item, edits []store.ItemEdit) (*reply[itemReceipt], error) {
-	current := s.models.current.Load()
+	current, err := s.latestEdition()
+	if err != nil {
+		return nil, err
+	}
+	current.catalogue.Respell(edits)
 	_, warnings, err := current.trained.Encoder.WithItems(items)
 	if err != nil {
 		return nil, invalid(location, "%v", err)

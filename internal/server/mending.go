@@ -18,7 +18,7 @@ type answerList struct {
 }
 
 func (s *Server) listAnswers(ctx context.Context, request *listRequest) (*reply[answerList], error) {
-	student, err := request.student()
+	student, err := request.student(s.Store)
 	if err != nil {
 		return nil, err
 	}
@@ -51,14 +51,14 @@ type replacement struct {
 }
 
 func (s *Server) replaceAnswer(_ context.Context, request *replaceRequest) (*reply[replacement], error) {
-	student, err := request.student()
+	student, err := request.student(s.Store)
 	if err != nil {
 		return nil, err
 	}
 	if id := request.Body.ID; id != nil && *id != request.Answer {
 		return nil, invalid("body.id", "%s is not the answer of the path", usertext.Quote(*id))
 	}
-	stored, err := request.Body.toStore(student)
+	stored, err := request.Body.toStore(student, request.ID)
 	if err != nil {
 		return nil, below("body", err)
 	}
@@ -71,7 +71,7 @@ type retraction struct {
 }
 
 func (s *Server) retractAnswer(_ context.Context, request *AnswerPath) (*reply[retraction], error) {
-	student, err := request.student()
+	student, err := request.student(s.Store)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +110,7 @@ type erasure struct {
 }
 
 func (s *Server) erase(ctx context.Context, request *eraseRequest) (*reply[erasure], error) {
-	student, err := request.student()
+	student, err := request.student(s.Store)
 	if err != nil {
 		return nil, err
 	}

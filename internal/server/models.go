@@ -155,6 +155,11 @@ func (m *models) fetch(ctx context.Context, before course) (now course, err erro
 	if now.Revisions, err = m.Store.Revisions(ctx); err != nil {
 		return now, err
 	}
+	if now.Imports != before.Imports {
+		if err := m.Store.ReadApart(ctx); err != nil {
+			return now, err
+		}
+	}
 	if err := m.Store.Setting(ctx, curriculumSetting, &now.curriculum); err != nil {
 		return now, err
 	}

@@ -85,7 +85,7 @@ func (s *Server) visit(ctx context.Context, path StudentPath, use func(*tutor.St
 
 // lend gives use a student whose state has every answer and item that was acknowledged before the call, by any replica.
 func (s *Server) lend(ctx context.Context, path StudentPath, use func(*tutor.Student, *edition) error) error {
-	id, err := path.student()
+	id, err := path.student(s.Store)
 	if err != nil {
 		return err
 	}

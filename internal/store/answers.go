@@ -9,11 +9,14 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"mastery/internal/base/spelling"
 )
 
 // Answer is a stored answer.
 type Answer struct {
-	Student string
+	// Student is a Store.StudentID. Spelling is how that came with the answer, and may be empty if it is the same.
+	Student, Spelling string
 	// Serial orders a student's answers by arrival. It is above 0, and never used again: mending a student's answers
 	// gives them all new serials, by which a cache can tell that it is out of date.
 	Serial int64
@@ -60,12 +63,13 @@ func (a *Answer) columns(course string) []any {
 		id = a.ID
 	}
 	return append(make([]any, 0, 10),
-		course, a.Student, id, a.Item, a.Correct, a.Time.UnixMicro(), a.Stamped, a.Details.column())
+		course, a.Student, id, a.Item, a.Correct, a.Time.UnixMicro(), a.Stamped, a.detailsColumn())
 }
 
 // repeats reports whether the two have the same content.
 func (a *Answer) repeats(other *Answer) bool {
-	return a.Item == other.Item && a.Correct == other.Correct && a.Details.column() == other.Details.column() &&
+	return spelling.Key(a.Item) == spelling.Key(other.Item) && a.Correct == other.Correct &&
+		a.Details.content() == other.Details.content() &&
 		a.Stamped == other.Stamped && (a.Stamped || a.Time.UnixMicro() == other.Time.UnixMicro())
 }
 
@@ -83,7 +87,7 @@ func Named(answers []Answer) []Answer {
 			continue
 		}
 		hash := fnv.New64a()
-		_, _ = fmt.Fprintln(hash, a.Time.UnixMicro(), a.Correct, a.Item)
+		_, _ = fmt.Fprintln(hash, a.Time.UnixMicro(), a.Correct, spelling.Key(a.Item))
 		for content := hash.Sum64(); taken[a.ID]; {
 			alike[content]++
 			a.ID = fmt.Sprintf("auto-%x-%d", content, alike[content])
@@ -109,7 +113,10 @@ func scanAnswer(rows *sql.Rows, a *Answer) error {
 		return err
 	}
 	if a.ID, a.Time = id.String, time.UnixMicro(microseconds).UTC(); details.Valid {
-		return json.Unmarshal([]byte(details.String), &a.Details)
+		var stored spelledDetails
+		err := json.Unmarshal([]byte(details.String), &stored)
+		a.Spelling, a.Details = stored.Spelling, stored.Details
+		return err
 	}
 	return nil
 }

@@ -37,10 +37,14 @@ func (s *Store) enrol(ctx context.Context) error {
 			return err
 		}
 		const addKey = "INSERT INTO settings VALUES ($1, 'key', $2) ON CONFLICT DO NOTHING"
-		if _, err := tx.ExecContext(ctx, addKey, everyCourse, rand.Text()); err != nil {
+		fresh := rand.Text()
+		if _, err := tx.ExecContext(ctx, addKey, everyCourse, fresh); err != nil {
 			return err
 		}
-		return tx.QueryRowContext(ctx, read, everyCourse, s.course).Scan(&s.key)
+		if err := tx.QueryRowContext(ctx, read, everyCourse, s.course).Scan(&s.key); err != nil || s.key != fresh {
+			return err
+		}
+		return s.keyStudents(ctx, tx) // once, by whoever made the key
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"mastery/internal/base/spelling"
 	"mastery/internal/base/usertext"
 	"mastery/internal/features/timeline"
 )
@@ -94,7 +95,8 @@ func (s *Store) appendFresh(ctx context.Context, fresh, history []Answer, counts
 	for i, answer := range Named(history) {
 		earlier, isKnown := known[answer.ID]
 		isThen := answer.Time.IsZero() || answer.Time.UnixMicro() == earlier.Time.UnixMicro()
-		isSame := isKnown && isThen && answer.Item == earlier.Item && answer.Correct == earlier.Correct
+		isSame := isKnown && isThen && answer.Correct == earlier.Correct &&
+			spelling.Key(answer.Item) == spelling.Key(earlier.Item)
 		switch reason := removed.bars(&answer); {
 		case isSame:
 			counts.Repeated++

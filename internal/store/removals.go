@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"mastery/internal/base/spelling"
 )
 
 // hash is all that is remembered of an erased student or answer. It tells nothing without the database's key.
@@ -28,7 +30,7 @@ func (s *Store) contentHash(a *Answer) string {
 	if a.Stamped {
 		moment = 0
 	}
-	return s.hash(a.Student, a.ID, a.Item, fmt.Sprint(a.Correct, moment, a.Details.column()))
+	return s.hash(a.Student, a.ID, spelling.Key(a.Item), fmt.Sprint(a.Correct, moment, a.Details.content()))
 }
 
 // removedSince is the condition that something of a student, by their hash, has been removed after a time.

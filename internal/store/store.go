@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/pressly/goose/v3"
@@ -51,6 +52,8 @@ type Store struct {
 	path string
 	// key is that of Store.hash.
 	key string
+	// apart has the hashes of the students who are stored under their own spelling.
+	apart atomic.Pointer[map[string]bool]
 
 	queue chan *write
 	// turns has room for each group that may be on its way to the disk at once.
@@ -81,6 +84,9 @@ func Open(ctx context.Context, source, course string) (_ *Store, err error) {
 	}
 	if err == nil {
 		err = s.enrol(ctx)
+	}
+	if err == nil {
+		err = s.ReadApart(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"mastery/data/schema"
 	"mastery/internal/features"
@@ -15,11 +16,14 @@ import (
 type Catalogue struct {
 	encoder *features.Encoder
 	stored  map[string]store.Item
+	byCode  func() map[features.ID]string
 }
 
 // NewCatalogue takes the encoder of a model as it was trained, and the stored items by id.
 func NewCatalogue(e *features.Encoder, stored map[string]store.Item) *Catalogue {
-	return &Catalogue{e, stored}
+	c := &Catalogue{encoder: e, stored: stored}
+	c.byCode = sync.OnceValue(c.storedByCode)
+	return c
 }
 
 // ReadCatalogue is NewCatalogue with the items that are stored now.
@@ -35,12 +39,16 @@ func ReadCatalogue(ctx context.Context, from *store.Store, e *features.Encoder) 
 // IDs lists the items in order.
 func (c *Catalogue) IDs() []string {
 	ids := slices.AppendSeq(slices.Clone(c.encoder.ItemNames()), maps.Keys(c.stored))
+	for i, id := range ids {
+		ids[i] = c.spell(id)
+	}
 	slices.Sort(ids)
 	return slices.Compact(ids)
 }
 
 // Item returns all that is known of an item. A model keeps its skills, position and state, and not its text.
 func (c *Catalogue) Item(id string) schema.Item {
+	id = c.spell(id)
 	e, item := c.encoder, c.stored[id].Item
 	code := e.Items.ID(id)
 	item.ID, item.Position = id, cmp.Or(item.Position, e.Position(code))
@@ -64,7 +72,7 @@ func (c *Catalogue) modelSkills(id string) (skills []string) {
 // isRetagged reports whether a request has given skills to an item that the model was trained on.
 // They then overrule the model's, and those of the item's answers.
 func (c *Catalogue) isRetagged(id string) bool {
-	item := c.stored[id]
+	item := c.stored[c.spell(id)]
 	return item.IsPut && item.Skills != nil && c.encoder.Items.IsTrained(c.encoder.Items.ID(id))
 }
 

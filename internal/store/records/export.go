@@ -121,6 +121,7 @@ func (x *Export) Write(ctx context.Context, to io.Writer) error {
 	_ = out.Write(x.marked(cells)) // a failure is kept for Error
 	err := x.from.EachStudent(ctx, func(history []store.Answer) error {
 		for i := range history {
+			history[i].Spelling = history[0].Spelled() // in an export, two spellings are two students
 			if err := x.fill(cells, &history[i]); err != nil {
 				return err
 			}
@@ -135,7 +136,7 @@ func (x *Export) Write(ctx context.Context, to io.Writer) error {
 // fill sets the cells of an answer's row.
 func (x *Export) fill(cells []string, a *store.Answer) error {
 	clear(cells)
-	copy(cells, []string{a.Student, a.Item, "0", a.Time.Format(time.RFC3339Nano), a.ID})
+	copy(cells, []string{a.Spelled(), a.Item, "0", a.Time.Format(time.RFC3339Nano), a.ID})
 	if a.Correct {
 		cells[2] = "1"
 	}

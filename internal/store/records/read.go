@@ -69,12 +69,16 @@ type builder struct {
 	numbers   map[column]*schema.NumberColumn
 	// ahead counts the answers that were left out, and skilled those that have skills.
 	ahead, skilled int
+	// spellItem and newSkills give each item and skill one spelling.
+	spellItem func(id string) string
+	newSkills map[string]string
 }
 
 func newBuilder(catalogue *Catalogue) *builder {
 	b := &builder{
 		catalogue: catalogue, log: &schema.Log{Source: "the database", Format: "export", Skills: &schema.SetColumn{Name: "skills"}},
 		sets: map[column]*schema.SetColumn{}, numbers: map[column]*schema.NumberColumn{},
+		spellItem: catalogue.Speller(), newSkills: map[string]string{},
 	}
 	for _, name := range catalogue.encoder.Discrete {
 		b.set(column{discrete, name.Column}, 0)
@@ -124,9 +128,9 @@ func (b *builder) addHistory(history []store.Answer) error {
 		if a.Correct {
 			outcome = schema.Correct
 		}
-		log.User.Append(a.Student)
-		log.Item.Append(a.Item)
-		log.Skills.Append(skills...)
+		log.User.Append(history[0].Spelled())
+		log.Item.Append(b.spellItem(a.Item))
+		log.Skills.Append(b.spellSkills(skills)...)
 		log.Outcome, log.Time, log.Joined = append(log.Outcome, outcome), append(log.Time, moment), append(log.Joined, isJoined)
 		b.skilled += min(len(skills), 1)
 		isFirst = false
