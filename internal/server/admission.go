@@ -57,6 +57,8 @@ type admission struct {
 	bodies *semaphore.Weighted
 	// heavy is for work that may be long, quick for a few predictions, and edits for small writes that are no answers.
 	heavy, quick, edits lane
+	// exports has a turn for each that is under way, however slow its client.
+	exports lane
 	// pace is held for a while before each refused body is read.
 	pace sync.Mutex
 }
@@ -65,7 +67,7 @@ func newAdmission(bodyBytes int64) *admission {
 	turns := max(runtime.GOMAXPROCS(0)-1, 1) // one processor is left to small writes
 	return &admission{
 		bodies: semaphore.NewWeighted(max(bodyBytes, bodyGrowth*maxBodyBytes)),
-		heavy:  newLane(turns), quick: newLane(turns), edits: newLane(editTurns),
+		heavy:  newLane(turns), quick: newLane(turns), edits: newLane(editTurns), exports: newLane(maxExports),
 	}
 }
 
@@ -75,6 +77,8 @@ type ticket struct {
 	held lane
 	// isBulk is set where the body is long enough that storing it would hold up other writes.
 	isBulk bool
+	// afterwards, unless it is nil, is short work for which the client need not wait.
+	afterwards func()
 }
 
 type ticketKey struct{}
@@ -129,7 +133,8 @@ func (a *admission) serve(w *recorder, r *http.Request, routes http.Handler) {
 	start, inFlight := a.classify(r)
 	defer inFlight.Add(-1)
 	if inFlight.Add(1) > maxInFlight {
-		a.refuseUnread(w, r, http.StatusTooManyRequests, fmt.Sprintf("%d requests are in flight; send this one again", maxInFlight))
+		why := fmt.Sprintf("%d requests are in flight; send this one again", maxInFlight)
+		a.refuseUnread(w, r, http.StatusTooManyRequests, why)
 		return
 	}
 	if room := roomFor(r); room > 0 {
@@ -142,8 +147,15 @@ func (a *admission) serve(w *recorder, r *http.Request, routes http.Handler) {
 		defer a.bodies.Release(room)
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(readTimeout))
 	}
+	if r.URL.Path == exportPath {
+		if a.exports.enter(r.Context()) != nil {
+			a.refuseUnread(w, r, http.StatusTooManyRequests, "too many exports are under way; send this request again")
+			return
+		}
+		defer a.exports.leave()
+	}
 	w.isBulk = r.ContentLength < 0 || r.ContentLength > bulkBodyBytes
-	defer w.rest()
+	defer w.finish()
 	if start != nil {
 		// The body comes first, so that a slow client holds no turn.
 		if !preload(w, r, maxBodyBytes) {
