@@ -76,8 +76,9 @@ type builder struct {
 
 func newBuilder(catalogue *Catalogue) *builder {
 	b := &builder{
-		catalogue: catalogue, log: &schema.Log{Source: "the database", Format: "export", Skills: &schema.SetColumn{Name: "skills"}},
-		sets: map[column]*schema.SetColumn{}, numbers: map[column]*schema.NumberColumn{},
+		catalogue: catalogue,
+		log:       &schema.Log{Source: "the database", Format: "export", Skills: &schema.SetColumn{Name: "skills"}},
+		sets:      map[column]*schema.SetColumn{}, numbers: map[column]*schema.NumberColumn{},
 		spellItem: catalogue.Speller(), newSkills: map[string]string{},
 	}
 	for _, name := range catalogue.encoder.Discrete {
