@@ -205,6 +205,9 @@ func (r *run) description(f *fit) model.Description {
 		reading.Decided = new(*decided)
 		reading.Decided.ExactIDs = false // the model keeps apart those that it has
 	}
+	if answers := r.Log.Settled.RightAnswers; answers != nil {
+		reading.Key, reading.RightAnswers = "", answers
+	}
 	if len(encoder.Discrete) == 0 {
 		reading.Discrete = nil
 	}

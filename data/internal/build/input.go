@@ -113,7 +113,7 @@ const plainName = "table"
 // PlainTable is the format of any table with a row for each answer, whose columns are found by their names alone.
 var PlainTable = Format{
 	Name: plainName, HomeMade: true,
-	Recognise: func(*Input) bool { return true }, Read: AsTable(func(*Table) error { return nil }),
+	Recognise: func(*Input) bool { return true }, Read: AsTable((*Table).findMarking),
 }
 
 // ReadFile adds the answers of a file to the log. All the files of a log must have one format and the same columns.

@@ -23,8 +23,6 @@ var Format = quiz.NewFormat("moodle", recognise, describe)
 // the end, the time taken, the total as in Grade/20.00, and then the questions.
 var (
 	totalHeading = regexp.MustCompile(`^[^\d/]+/\s*\d+(?:[.,]\d+)?$`)
-	// marksHeading heads a question of the grades report, as in Q. 1 /2.00.
-	marksHeading = regexp.MustCompile(`^([^\d/]{1,12}\d[^/]{0,16}?)\s*/\s*(\d+(?:[.,]\d+)?)$`)
 	// textHeading heads a column of the responses report, as in Right answer 1.
 	textHeading = regexp.MustCompile(`^(\D{1,40}?)\s*(\d\S{0,16})$`)
 )
@@ -37,13 +35,13 @@ const (
 )
 
 func recognise(h *header.Header) bool {
-	total := slices.IndexFunc(h.Names, totalHeading.MatchString)
+	total := findTotal(h)
 	attempts := h.First("startedon started") != header.Absent && h.First("state status") != header.Absent
 	isTimed := h.First("timetaken duration") != header.Absent
 	if attempts && isTimed && (total >= 0 && h.Has("timetaken") || h.Has("response1")) {
 		return true
 	}
-	isMarks := func(name string) bool { return marksHeading.MatchString(name) && strings.Contains(name, " /") }
+	isMarks := questionHeading.MatchString
 	if h.First(header.Item.Tiers[0]) != header.Absent {
 		return false
 	} else if total < 0 {
@@ -51,24 +49,13 @@ func recognise(h *header.Header) bool {
 	}
 	hasMarks := slices.ContainsFunc(h.Names[total+1:], isMarks)
 	return hasMarks && (total > toState || strings.HasPrefix(h.Keys[total], "grade")) ||
-		total > toState && len(textGroups(h, total+1)[0]) == 3
+		total > toState && len(textGroups(h, total+1)[0]) == 3 || hasAttempts(h, total)
 }
 
 // describe reads the grades report of a quiz, or else its responses report.
 func describe(t *build.Table) (q quiz.Quiz, err error) {
-	total := slices.IndexFunc(t.Names, totalHeading.MatchString)
-	for column, name := range t.Names {
-		if match := marksHeading.FindStringSubmatch(name); match != nil {
-			possible, _ := quiz.ParseMarks([]byte(match[2]))
-			read := func(cells [][]byte) (quiz.Mark, error) {
-				if parse.IsMissing(cells[column]) {
-					return quiz.Mark{Possible: possible, Skipped: true}, nil
-				}
-				return quiz.MarkOf(cells[column], cells[column], possible)
-			}
-			q.Questions = append(q.Questions, quiz.Question{Name: match[1], First: column, Last: column, Mark: read})
-		}
-	}
+	total := findTotal(t.Header)
+	q.Questions = markedQuestions(t, total)
 	if q.Questions == nil {
 		q.Questions, err = responses(t, total)
 		if err != nil || q.Questions == nil {
@@ -85,7 +72,7 @@ func describe(t *build.Table) (q quiz.Quiz, err error) {
 	}
 	isNoName := func(column int) bool { return column >= total || header.IsIndexKey(t.Keys[column]) }
 	names := slices.DeleteFunc([]int{0, 1, 2}, isNoName)
-	q.Students = quiz.Either(t.EmailColumn(total), t.FirstFilled("emailaddress username idnumber"),
+	q.Students = quiz.Either(t.EmailColumn(total), t.FirstFilled(accountKeys),
 		slices.Concat(t.All("firstname"), t.All("surname lastname")), names[:min(len(names), 2)])
 	q.FullName = build.NameColumns(t.Header)
 	if q.FullName == nil && len(names) > 1 && len(q.Students) == 1 && q.Students[0] > names[1] {
@@ -151,8 +138,8 @@ func responses(t *build.Table, total int) (questions []quiz.Question, err error)
 			return nil, nil
 		}
 		right := group[len(group)-1]
-		response, english := right-1, strings.HasPrefix(t.Keys[right], "rightanswer")
-		if len(group) != 3 && (len(group) != 2 || !english || !strings.HasPrefix(t.Keys[response], "response")) {
+		response, isRight := right-1, t.HasWord(right, rightWords)
+		if len(group) != 3 && (len(group) != 2 || !isRight || t.HasWord(response, questionWords)) {
 			return nil, fmt.Errorf("%s is a Moodle report with no marks for each question, nor both the responses and "+
 				"the right answers; download the Grades report, with marks for each question", t.Rows.Name)
 		}

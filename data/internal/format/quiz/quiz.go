@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,13 +31,17 @@ type Quiz struct {
 	IsAverage func(cells [][]byte) bool
 	// Numbered is set where questions go by their place in the quiz, so that every quiz has a first.
 	Numbered bool
+	// BestIsFull is set where the file does not say what a question is worth. Each Mark is then out of 1 at first.
+	BestIsFull bool
+	// IsNobody, if set, recognises a cell of Students that names no one.
+	IsNobody func(cell []byte) bool
 }
 
 // Question is a question's columns, and the function that reads its mark from a row.
 type Question struct {
 	// Text is its wording, where Name is an id.
 	Name, Text string
-	// First and Last are the ends of the question's columns.
+	// First and Last are the ends of the question's columns. Last is -1 if it has rows, and no columns.
 	First, Last int
 	Mark        func(cells [][]byte) (Mark, error)
 }
@@ -47,8 +50,12 @@ type Question struct {
 type Mark struct {
 	Earned, Possible  float64
 	Skipped, Unmarked bool
+	// Wordless is set where the answer has no text, and yet has a number of marks.
+	Wordless bool
 	// Item, if set, names the question, where that differs from row to row.
 	Item []byte
+	// Row, if set, has the answer's own cells, where the file has a row for each answer.
+	Row [][]byte
 }
 
 // MarkOf reads the marks for an answer. No answer and no marks is a question skipped.
@@ -59,9 +66,9 @@ func MarkOf(answer, earned []byte, possible float64) (Mark, error) {
 		return Mark{}, fmt.Errorf("%s is not a number of marks; mend the cell, or export the quiz again",
 			usertext.Quote(earned))
 	case points == 0 && len(answer) == 0:
-		return Mark{Possible: possible, Skipped: true}, nil
+		return Mark{Possible: possible, Skipped: true, Wordless: ok}, nil
 	}
-	return Mark{Earned: points, Possible: possible, Unmarked: !ok}, nil
+	return Mark{Earned: points, Possible: possible, Unmarked: !ok, Wordless: len(answer) == 0}, nil
 }
 
 // ParseMarks reads a number that is too small to have thousands, so that 1,000 is 1.
@@ -119,6 +126,9 @@ func (r *reader) setUp() error {
 	if r.passShare < 1 {
 		outcome = fmt.Sprintf("at least %g of the marks", r.passShare)
 	}
+	if r.BestIsFull {
+		outcome += ", which are the most that anyone got for the question"
+	}
 	c := &r.Columns
 	c.Student = r.Derive(cmp.Or(student, "the row's number"), "")
 	c.Item = r.Derive(fmt.Sprintf("%d questions, %s to %s", len(r.items), usertext.Quote(r.items[0]),
@@ -140,7 +150,13 @@ func (r *reader) startDownload() {
 	r.Log.Quizzes[r.place].Idle = map[string]schema.Idler{}
 	all := build.Shared[downloads](r.Builder)
 	*all = append(*all, r.download)
-	r.Settle = all.identify
+	r.Settle = func(b *build.Builder) error {
+		err := all.identify(b)
+		if err == nil && r.BestIsFull {
+			r.markByBest(b)
+		}
+		return err
+	}
 }
 
 // chooseQuestions leaves out those that the user ignores, and gives each of the others an id of its own.
@@ -174,9 +190,6 @@ func (r *reader) unfold(cells [][]byte) error {
 		r.Count(1, "dropped: a row of averages")
 		return nil
 	}
-	if header.IsTotal(cells[0]) && (len(r.Times) == 0 || parse.IsMissing(cells[r.Times[0]])) {
-		return header.ErrTotals
-	}
 	answered, err := r.readMarks(cells)
 	if err != nil {
 		return err
@@ -198,9 +211,13 @@ func (r *reader) unfold(cells [][]byte) error {
 		if m.Item == nil {
 			m.Item = r.items[i]
 		}
-		if err := r.Add(r.WithDerived(cells, student, m.Item, r.outcomeOfMark(m))); err != nil {
+		if m.Row == nil {
+			m.Row = cells
+		}
+		if err := r.Add(r.WithDerived(m.Row, student, m.Item, r.outcomeOfMark(m))); err != nil {
 			return err
 		}
+		r.download.noteBlank(string(m.Item), r.Log.Len()-1, m)
 		r.Log.Marks = append(r.Log.Marks, schema.Mark{
 			Quiz: r.place, Attempt: int32(first + 1), Earned: float32(m.Earned), Possible: float32(m.Possible),
 			Unmarked: m.Unmarked,
@@ -234,6 +251,9 @@ func (r *reader) noteIdle(cells [][]byte) {
 func (r *reader) readMarks(cells [][]byte) (answered bool, err error) {
 	for column, cell := range cells {
 		if string(cell) == "'-" { // Moodle's blank, kept from being a formula
+			cells[column] = nil
+		}
+		if r.IsNobody != nil && slices.Contains(r.Students, column) && r.IsNobody(cell) {
 			cells[column] = nil
 		}
 	}
@@ -277,8 +297,8 @@ func (r *reader) outcomeOfMark(m Mark) []byte {
 	if m.Skipped || m.Unmarked {
 		return nil
 	}
-	share := math.Round(m.Earned/m.Possible*1e6) / 1e6
-	if share > 0 && share < 1 && r.Options.PassMark == 0 {
+	share := scores.Share(m.Earned, m.Possible)
+	if share > 0 && share < 1 && r.Options.PassMark == 0 && !r.BestIsFull {
 		r.warnPartial("part marks, as on line %d, count as wrong; "+
 			"give the share of a question's marks that is correct, as in --pass-mark 0.5", r.Rows.Line())
 	}
