@@ -12,6 +12,7 @@ import (
 	"mastery/data/internal/scores"
 	"mastery/data/internal/table"
 	"mastery/data/schema"
+	"mastery/internal/base/spelling"
 	"mastery/internal/base/usertext"
 )
 
@@ -66,7 +67,7 @@ func (t *Table) findKey(item int) error {
 	case keyColumn != header.Absent:
 		key = t.keyIn(keyColumn)
 	case keyRows != nil:
-		key = rowKey{"the key in its rows", func(cell func(int) string) string { return keyRows[cell(item)] }}
+		key = rowKey{"the key in its rows", func(cell func(int) string) string { return keyRows[spelling.Key(cell(item))] }}
 	case t.Holds(chosen, scores.IsLetter) && !t.Sampled(chosen, scores.IsOutcome) && !o.OutcomeOptional && o.CorrectColumn == "":
 		return fmt.Errorf("%s: %s holds the options chosen; %w. If it says what is right, use --correct-values",
 			t.Rows.Name, usertext.Quote(t.Names[chosen]), ErrUnmarked)
@@ -215,7 +216,7 @@ func (t *Table) findKeyRows(item, chosen int) (answers map[string]string, err er
 		if answers == nil {
 			answers, t.hasKeyRows = map[string]string{}, true
 		}
-		answers[row.Cell(item)] = row.Cell(chosen)
+		answers[spelling.Key(row.Cell(item))] = row.Cell(chosen)
 	}
 	t.PassSampled(func(row table.Row) table.Remark {
 		if isKey(row) {

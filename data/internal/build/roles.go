@@ -31,7 +31,8 @@ func (t *Table) looksLikeSkills(column int) bool {
 		return true
 	}
 	item := t.Columns.Item
-	if item == header.Absent || t.IsMeasure(column) || t.IsSideOrFact(column) || t.LooksLikeTimes(column) {
+	isKey := slices.Contains(t.All(header.KeyKeys), column)
+	if item == header.Absent || isKey || t.IsMeasure(column) || t.IsSideOrFact(column) || t.LooksLikeTimes(column) {
 		return false
 	}
 	isName := func(cell []byte) bool { return len(cell) > 1 && !scores.IsScore(cell) && !scores.IsOutcome(cell) }

@@ -86,7 +86,7 @@ func TestADoubtfulColumnIsNamed(t *testing.T) {
 		}
 	}
 	for _, content := range []string{table("school", "North"), table("device", "phone", "tablet", "laptop"),
-		table("difficulty", "easy", "hard")} {
+		table("difficulty", "easy", "hard"), table("solution", "Paris", "Rome")} {
 		if log := mustRead(t, content, Options{}); log.Warnings != nil {
 			t.Error(log.Warnings)
 		}
