@@ -58,3 +58,14 @@ func TestParquetGivesWhatItsFrameGivesAsCSV(t *testing.T) {
 		}
 	}
 }
+
+func TestAnIntervalOfParquetIsSeconds(t *testing.T) {
+	type answer struct {
+		User, Item, Correct int64
+		Took                [12]byte `parquet:"took,interval"` // months, days and milliseconds
+	}
+	log := mustRead(t, parquetOf(t, answer{1, 2, 1, [12]byte{4: 1, 8: 250}}), Options{DurationColumn: "took"})
+	if took := log.Facts.Duration.Values; !slices.Equal(took, []float32{86400.25}) {
+		t.Errorf("the durations are %v", took)
+	}
+}

@@ -39,10 +39,7 @@ func (m mark) sealed() mark {
 func (l *Ledger) Known(log *schema.Log) []bool {
 	log = l.respell(log)
 	known, items, m := make([]bool, log.Len()), itemHashes(log), l.matcher()
-	marks := map[int64]mark{}
-	for i, own := range l.marks {
-		marks[l.students[i]] = own
-	}
+	marks := l.marksByStudent()
 	same, namesakes := 0, 0
 	for history := range timeline.New(log).Students() {
 		if len(history) == 0 {
