@@ -35,6 +35,8 @@ type catalogueEntry struct {
 
 // addItems does not change the catalogue that the encoder had, which a copy of it may share.
 func (e *Encoder) addItems(items []NewItem) {
+	e.ignoreCaseOfSkills()
+	e.keepApart(items)
 	c := catalogue{slices.Clone(e.catalogue.order), map[ID]catalogueEntry{}, map[ID]string{}, e.catalogue.hasRetagged}
 	maps.Copy(c.entries, e.catalogue.entries)
 	maps.Copy(c.skillNames, e.catalogue.skillNames)
@@ -143,6 +145,9 @@ func (e *Encoder) ItemNames() []string {
 	}
 	return slices.Concat(e.Items.Names, e.catalogue.order)
 }
+
+// NewItemNames lists those of ItemNames that no vocabulary has. The caller must not change them.
+func (e *Encoder) NewItemNames() []string { return e.catalogue.order }
 
 // KnowsItem reports whether an item was trained on, is in the q-matrix, or has been described in a way that the model can use.
 func (e *Encoder) KnowsItem(name string) bool {

@@ -119,6 +119,7 @@ func Unmarshal(text []byte) (*Encoder, error) {
 // LayOut gives each field its range of features, and derives all else that is not stored.
 // Fitting calls it after a change to the fields.
 func (e *Encoder) LayOut() {
+	e.ignoreCaseOfSkills()
 	question := sparse.Fields{0}
 	e.placed = nil
 	for i, field := range e.Fields {

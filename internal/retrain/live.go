@@ -49,6 +49,7 @@ func openLive(path string) (*liveRun, error) {
 		return nil, err
 	}
 	if err == nil && recorded.Model == fingerprint {
+		recorded.Spell(run.Encoder.Users.Names, run.Encoder.Items.Names)
 		run.ledger = recorded
 	}
 	return run, nil

@@ -10,6 +10,7 @@ import (
 
 	"mastery/data/schema"
 	"mastery/internal/base/random"
+	"mastery/internal/base/spelling"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model"
 )
@@ -62,8 +63,8 @@ func predict(m *model.Model, log *schema.Log, rows []int32, threads int) (*timel
 
 // nameOf is a hash of an answer's student, item and time.
 func nameOf(log *schema.Log, row int32) uint64 {
-	text := append([]byte(log.User.At(int(row))), 0)
-	text = append(text, log.Item.At(int(row))...)
+	text := append([]byte(spelling.Key(log.User.At(int(row)))), 0)
+	text = append(text, spelling.Key(log.Item.At(int(row)))...)
 	hash := fnv.New64a()
 	_, _ = hash.Write(binary.LittleEndian.AppendUint64(text, math.Float64bits(log.Time[row])))
 	return hash.Sum64()

@@ -78,6 +78,9 @@ func (id Identity) flags() map[string]json.RawMessage {
 		_ = json.Unmarshal(text, &flags)
 	}
 	delete(flags, "query") // like a path, it only says where the rows are
+	// The fingerprints tell if either made the rows differ.
+	delete(flags, "decided")
+	delete(flags, "encoding")
 	return flags
 }
 

@@ -99,6 +99,12 @@ func (s source) find(run Identity, flag string, offered []string) (*data.Log, er
 			continue
 		}
 		log, err := data.ReadAll(paths, reading)
+		if err == nil && fingerprint(log) != run.Fingerprints[flag] {
+			// A run that continued another kept that one's spellings, and now holds them itself.
+			continued := reading
+			continued.IsStored = run.Reading.IsStored
+			log, err = data.ReadAll(paths, continued)
+		}
 		if err == nil && fingerprint(log) == run.Fingerprints[flag] {
 			return log, nil
 		}

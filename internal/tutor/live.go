@@ -165,7 +165,7 @@ func (l *liveItems) sums(id features.ID, student string, before float64) Sums {
 
 // shift returns how far the logit of an item has moved for a student, by a time or NaN.
 func (t *Tutor) shift(item features.ID, student string, before float64) float64 {
-	return t.live.sums(item, student, before).Shift(trainingAnswers(t.Model.Encoder, item))
+	return t.live.sums(item, t.liveName(student), before).Shift(trainingAnswers(t.Model.Encoder, item))
 }
 
 // trainingAnswers counts the answers from which the model knows an item.
@@ -201,7 +201,7 @@ func (s *Student) teachItems(answers []features.Answer) {
 		sums := SumsOf(answer.Correct, s.expected[i])
 		s.taught[answer.Item] = evidence{sums, answer.Time}
 		if s.tutor.live.told == nil {
-			s.tutor.live.put(answer.Item, s.Name, answer.Time, sums)
+			s.tutor.live.put(answer.Item, s.tutor.liveName(s.Name), answer.Time, sums)
 		}
 	}
 }

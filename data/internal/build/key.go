@@ -12,6 +12,7 @@ import (
 	"mastery/data/internal/scores"
 	"mastery/data/internal/table"
 	"mastery/data/schema"
+	"mastery/internal/base/spelling"
 	"mastery/internal/base/usertext"
 )
 
@@ -69,7 +70,7 @@ func (t *Table) findKey(item int) error {
 	case keyColumn != header.Absent:
 		key = t.keyIn(keyColumn)
 	case keyRows != nil:
-		of := func(cell func(int) string) string { return keyRows[cell(item)] }
+		of := func(cell func(int) string) string { return keyRows[spelling.Key(cell(item))] }
 		key = rowKey{"the key in its rows", header.Absent, of}
 	case t.holdsLetters(chosen) && !o.OutcomeOptional && o.CorrectColumn == "":
 		return fmt.Errorf("%s: %s holds the options chosen; %w. If it says what is right, use --correct-values",
@@ -237,7 +238,7 @@ func (t *Table) findKeyRows(item, chosen int) (answers map[string]string, err er
 		if answers == nil {
 			answers, t.hasKeyRows = map[string]string{}, true
 		}
-		answers[row.Cell(item)] = row.Cell(chosen)
+		answers[spelling.Key(row.Cell(item))] = row.Cell(chosen)
 	}
 	t.PassSampled(func(row table.Row) table.Remark {
 		if isKey(row) {

@@ -25,8 +25,10 @@ type Table struct {
 
 	// Columns has the index of each role's column, or header.Absent.
 	Columns struct{ Student, Item, Skills, Outcome, Time, Fold int }
-	sides   SideColumns
-	facts   []factColumn
+	// wave is the column that orders answers which have no times, or header.Absent.
+	wave  int
+	sides SideColumns
+	facts []factColumn
 
 	// joinsHour is set if times come from two columns.
 	joinsHour bool
@@ -49,7 +51,7 @@ type Table struct {
 
 // readTable reads the rows under a header, after setUp has said what is special about them.
 func (b *Builder) readTable(h *header.Header, setUp func(*Table) error) error {
-	t := &Table{Builder: b, Header: h, share: h.Rows.Share}
+	t := &Table{Builder: b, Header: h, share: h.Rows.Share, wave: header.Absent}
 	t.Columns.Student, t.Columns.Item, t.Columns.Skills = header.Absent, header.Absent, header.Absent
 	t.Columns.Outcome, t.Columns.Time, t.Columns.Fold = header.Absent, header.Absent, header.Absent
 	if err := setUp(t); err != nil {
@@ -72,6 +74,9 @@ func (b *Builder) readTable(h *header.Header, setUp func(*Table) error) error {
 	if err := t.findFacts(); err != nil {
 		return err
 	}
+	if t.Columns.Time == header.Absent && b.Log.Format == plainName {
+		t.wave = b.FindWave(t.Header, []int{t.Columns.Student, t.Columns.Item, t.Columns.Skills})
+	}
 	if b.format.HomeMade {
 		t.warnLookalikes()
 	}
@@ -80,6 +85,7 @@ func (b *Builder) readTable(h *header.Header, setUp func(*Table) error) error {
 		visit = t.Rewrite
 	}
 	names := t.findNames(len(h.Names))
+	t.noteUnused(names)
 	if names == nil && t.takesBulk() && !b.noBulk {
 		h.NewBulk = t.newBulk
 	}
@@ -118,6 +124,8 @@ func (t *Table) findColumns() error {
 			*role.column, err = t.findOutcome()
 		case role.column == &c.Time:
 			*role.column, err = t.findTime()
+		case role.column == &c.Student:
+			*role.column, err = t.findStudent()
 		default:
 			*role.column, err = t.Find(role.usual, "")
 		}
@@ -182,6 +190,9 @@ func (t *Table) findTime() (int, error) {
 	column, err := t.Find(header.Time, "")
 	if err != nil || column == header.Absent || t.Keys[column] == "time" && header.IsSide(t.Options, "time") {
 		return header.Absent, err
+	}
+	if t.Keys[column] == "time" && t.Holds(column, isNamedWave) {
+		return header.Absent, nil
 	}
 	t.vagueTime = strings.HasPrefix(t.Keys[column], "time") && !strings.HasPrefix(t.Keys[column], "timestamp")
 	return column, nil
@@ -253,6 +264,9 @@ func (t *Table) Add(cells [][]byte) error {
 	}
 	if err == nil && c.Fold != header.Absent {
 		err = t.addFold(cells[c.Fold])
+	}
+	if err == nil && t.wave != header.Absent {
+		err = t.AddWave(cells[t.wave])
 	}
 	if err == nil {
 		err = t.AddSides(t.sides, cells)

@@ -18,6 +18,7 @@ type Changes struct {
 
 // Changes compares a log with the one that was recorded, which it should hold whole.
 func (l *Ledger) Changes(log *schema.Log) (c Changes) {
+	log = l.respell(log)
 	items, m, marks := itemHashes(log), l.matcher(), l.marksByStudent()
 	for history := range timeline.New(log).Students() {
 		if len(history) == 0 {
