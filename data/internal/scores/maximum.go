@@ -114,7 +114,7 @@ func (g *Grader) GradeOutOf(cell []byte, possible float64) (schema.Outcome, erro
 	return g.gradeMarks(earned, possible)
 }
 
-// gradeMarks takes a pass mark of up to 1 for a share of the maximum, and a higher one for a number of marks.
+// gradeMarks takes a pass mark under 1 for a share of the maximum, and any other for a number of marks.
 func (g *Grader) gradeMarks(earned, possible float64) (schema.Outcome, error) {
 	switch {
 	case math.IsNaN(earned) || possible <= 0:
@@ -122,8 +122,8 @@ func (g *Grader) gradeMarks(earned, possible float64) (schema.Outcome, error) {
 	case g.passMark > max(possible, 1):
 		return 0, fmt.Errorf("the maximum is %g, so nobody can reach --pass-mark %g; leave it out, or give the share "+
 			"of a question's marks that counts as correct, such as 0.5", possible, g.passMark)
-	case g.passMark > 1:
-		return Of(earned >= g.passMark), nil
+	case g.passMark >= 1:
+		return Of(earned >= min(g.passMark, possible)), nil
 	}
 	return Of(Share(earned, possible) >= cmp.Or(g.passMark, 1)), nil
 }
@@ -135,9 +135,9 @@ func (g *Grader) Reading() string {
 		return "marked by " + g.Key
 	case g.Maximum == "" || len(g.Correct) > 0:
 		return ""
-	case g.passMark > 1:
-		return fmt.Sprintf("correct from %g marks", g.passMark)
-	case g.passMark != 0 && g.passMark < 1:
+	case g.passMark >= 1:
+		return fmt.Sprintf("correct from a score of %g", g.passMark)
+	case g.passMark != 0:
 		return fmt.Sprintf("correct from %g of %s", g.passMark, g.Maximum)
 	}
 	return "correct at " + g.Maximum + "; part marks are wrong"

@@ -34,7 +34,7 @@ func Register(flags *pflag.FlagSet, options *data.Options) {
 	list(&options.IgnoreColumns, "ignore-columns", "`columns`, or patterns, to read as if they were not there")
 	text(&options.SkillSeparator, "skill-separator", "`text` between the skills in a cell, or none")
 	flags.Float64Var(&options.PassMark, "pass-mark", options.PassMark,
-		"lowest `score` that counts as correct; where the maximum is known, a share of it (default: full marks)")
+		"lowest `score` that counts as correct; under 1, a share of any known maximum (default: full marks)")
 	list(&options.CorrectValues, "correct-values", "`values` that mark a right answer, where those are not 1 or true")
 	list(&options.NoResponse, "no-response", "`codes`, such as -1 or 9, of a question that was not answered, or none")
 	text(&options.Key, "key", "`file` with each item's right answer, to mark a table of the options chosen")
