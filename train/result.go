@@ -18,6 +18,8 @@ import (
 type Result struct {
 	// Valid scores the epoch that was chosen. A model that is then fitted again on those rows has them in Train.
 	Train, Valid, Test Scores
+	// TestMargins is set where Test rests on 2 to 50 students.
+	TestMargins *Margins
 	// Spaced scores the test rows of flashcards that came a day or more after the card's last. Other logs have none.
 	Spaced Scores
 	// BestEpoch is the one of Epochs that was chosen.
@@ -33,6 +35,9 @@ type Result struct {
 // Guard is a check that fired, with the number of rows concerned and, for people, the action taken.
 type Guard = guard.Finding
 
+// Margins are the 95% intervals of scores, each a low end and a high end.
+type Margins = metrics.Margins
+
 // Scores describe the predictions of some rows. A figure that is undefined, as AUC is with one outcome only, is NaN.
 type Scores struct {
 	AUC, Accuracy, LogLoss float64
@@ -42,7 +47,7 @@ type Scores struct {
 func newResult(m *model.Model, r *training.Result) *Result {
 	return &Result{
 		Train: newScores(r.Train), Valid: newScores(r.Valid), Test: newScores(r.Test),
-		Spaced: newScores(*cmp.Or(r.Spaced, &metrics.Scores{})),
+		TestMargins: r.TestMargins, Spaced: newScores(*cmp.Or(r.Spaced, &metrics.Scores{})),
 		Epochs: r.Epochs, BestEpoch: r.BestEpoch, Guards: r.Guards, Trusted: r.Holdout.TrustLog, model: m, result: r,
 	}
 }

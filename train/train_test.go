@@ -58,6 +58,14 @@ func TestFitLeavesNoTraceAndEqualsARunInADirectory(t *testing.T) {
 	}
 }
 
+func TestAScoreOnFewStudentsHasItsInterval(t *testing.T) {
+	result := must(train.Fit(t.Context(), data.Sample(3000, 1), train.Options{Model: "pfa"}))
+	interval, loss := result.TestMargins.LogLoss, result.Test.LogLoss
+	if !(interval[0] < loss && loss < interval[1]) {
+		t.Errorf("the log loss %v is not inside its interval %v", loss, *interval)
+	}
+}
+
 func TestTheContextStopsTraining(t *testing.T) {
 	ctx, stop := context.WithCancelCause(t.Context())
 	cause, epochs := errors.New("enough"), 0
