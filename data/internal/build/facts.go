@@ -150,6 +150,23 @@ func (t *Table) addFacts(cells [][]byte) error {
 	return nil
 }
 
+// ForgetFacts makes every fact of some rows unknown. If there are facts, the rows are counted under the reason.
+func (b *Builder) ForgetFacts(rows []int, reason string) {
+	if len(rows) == 0 || len(b.facts) == 0 {
+		return
+	}
+	b.Count(len(rows), reason)
+	for _, f := range b.facts {
+		for _, row := range rows {
+			if f.isNumber() {
+				f.numbers[row] = float32(math.NaN())
+			} else {
+				f.ids.Codes[row], _ = f.ids.Code(nil) // a blank id is never refused
+			}
+		}
+	}
+}
+
 // finishFacts puts the facts in the log.
 func (b *Builder) finishFacts() error {
 	facts, names := &b.Log.Facts, map[Fact][]string{}

@@ -42,6 +42,25 @@ func TestProblemsOfOneNameWithOtherSkillsAreNotTakenForOne(t *testing.T) {
 	}
 }
 
+func TestAStepThatOutlastsTheNextAnswerTellsNothingOfIt(t *testing.T) {
+	const head = "Sample,Anon Student Id,Problem Name,Step Name,First Transaction Time,Step End Time,Step Duration (sec)," +
+		"First Attempt,Hints\n"
+	const steps = "A,s,P,y,2020-01-01 09:01:00,2020-01-01 09:02:00,20,hint,2\n" +
+		"A,s,P,x,2020-01-01 09:00:00,2020-01-01 09:03:00,10,hint,1\n" + // it ends after y was tried
+		"A,s,P,z,2020-01-01 09:02:00,2020-01-01 09:09:00,30,hint,3\n" +
+		"A,u,P,x,2020-01-01 09:04:00,soon,40,hint,4\n"
+	for _, content := range []string{head + steps, head + steps + strings.ReplaceAll(steps, "A,", "B,")} {
+		facts := mustRead(t, content, Options{}).Facts
+		var got []string
+		for row, seconds := range facts.Duration.Values {
+			got = append(got, fmt.Sprint(seconds, facts.After[0].Names(facts.After[0].At(row))))
+		}
+		if want := []string{"20 [2]", "NaN []", "30 [3]", "40 [4]"}; !slices.Equal(got, want) {
+			t.Errorf("the durations and hints are %q, want %q", got, want)
+		}
+	}
+}
+
 func TestWindowsOutOfOrderAreRefused(t *testing.T) {
 	const (
 		head   = "uid,concepts,responses,selectmasks\n"

@@ -26,6 +26,7 @@ type origins struct {
 	findsAttempts bool
 	// tellsVisits is set if a column of views or of times tells a student's visits to a step apart.
 	tellsVisits bool
+	endings     endings
 
 	// These are columns of the file being read.
 	sample           int
@@ -67,6 +68,7 @@ func newOrigins(d *reader, hasLaterAttempts bool) *origins {
 		o.visit = append(o.visit, clock)
 	}
 	o.tellsVisits = view != header.Absent || clock != header.Absent
+	o.endings.open(d)
 	d.Settle = o.settle
 	return o
 }
@@ -75,6 +77,7 @@ var hashSeed = maphash.MakeSeed()
 
 // add notes the origin of the row that is about to be added.
 func (o *origins) add(cells [][]byte) {
+	o.endings.add(cells)
 	if o.sample != header.Absent || o.findsAttempts {
 		o.joinKeys(cells, "\x00", o.visit)
 		o.visits = append(o.visits, maphash.Bytes(hashSeed, o.buffer))
@@ -109,6 +112,7 @@ func (o *origins) settle(b *build.Builder) error {
 			return err
 		}
 	}
+	o.endings.finish()
 	switch {
 	case len(o.visits) != rows:
 	case o.findsAttempts:
@@ -116,6 +120,7 @@ func (o *origins) settle(b *build.Builder) error {
 	case len(o.samples.names) > 1 && len(o.samples.codes) == rows:
 		o.dropOverlap(b)
 	}
+	o.endings.forgetUnfinished(b)
 	return nil
 }
 
@@ -135,6 +140,7 @@ func (o *origins) dropLaterAttempts(b *build.Builder) {
 	for _, row := range first {
 		keep[row] = true
 	}
+	o.endings.keep(keep)
 	b.Keep(keep, laterAttempt)
 }
 
@@ -149,6 +155,7 @@ func (o *origins) dropOverlap(b *build.Builder) {
 		keep[row] = owner[visit] == o.samples.codes[row]
 	}
 	if o.tellsVisits {
+		o.endings.keep(keep)
 		b.Keep(keep, "dropped: the same answer in another sample")
 	} else if slices.Contains(keep, false) {
 		b.Warn("a student has one step in several of the samples %s, and no Problem View or time tells whether that "+
