@@ -2,11 +2,14 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"mastery/cmd/internal/cli"
 	"mastery/data"
+	"mastery/data/schema"
+	"mastery/internal/base/usertext"
 	"mastery/internal/model"
 	"mastery/internal/training"
 	"mastery/internal/training/logflags"
@@ -48,7 +51,47 @@ func withItems(cmd *cobra.Command, m *model.Model, table *data.ItemTable) (*mode
 	for _, note := range notes {
 		warn(cmd, "%s: %s", table.Source, note)
 	}
+	return retag(cmd, m, table)
+}
+
+// retag returns the model with the skills that a table has changed for trained items.
+func retag(cmd *cobra.Command, m *model.Model, table *data.ItemTable) (*model.Model, error) {
+	changed := slices.DeleteFunc(slices.Clone(table.Items), func(item data.Item) bool { return !m.Encoder.Retags(item) })
+	if len(changed) == 0 || table.Positional {
+		return m, nil
+	}
+	news := fmt.Sprintf("%s gives other skills to %s, such as %s",
+		table.Source, usertext.Count(len(changed), "trained item"), usertext.Quote(changed[0].ID))
+	switch cmd.Name() {
+	case "serve":
+		warn(cmd, "%s; the server takes those only from POST /v1/items", news)
+	case "export":
+		warn(cmd, "%s; train again to export those", news)
+	default:
+		cmd.PrintErrln(news)
+		return m.Retagged(changed)
+	}
 	return m, nil
+}
+
+// takeCatalogue changes a model to know the items of a server's export as that server did.
+func takeCatalogue(m *model.Model, catalogue []schema.ServedItem) error {
+	var all, put []data.Item
+	for _, served := range catalogue {
+		all = append(all, served.Item)
+		if served.IsPut {
+			put = append(put, served.Item)
+		}
+	}
+	wider, _, err := m.WithItems(all)
+	if err != nil {
+		return err
+	}
+	if wider, err = wider.Retagged(put); err != nil {
+		return err
+	}
+	m.Encoder, m.Predictor = wider.Encoder, wider.Predictor
+	return nil
 }
 
 // loadModel reads a command's RUN, and its --item-table.
@@ -79,12 +122,19 @@ func readingFor(cmd *cobra.Command, m *model.Model) (data.Options, error) {
 	return options, options.Validate()
 }
 
-// readFor reads a log as readingFor says.
+// readFor reads a log as readingFor says. The model takes the items of an export, unless --item-table gave it others.
 func readFor(cmd *cobra.Command, m *model.Model, paths []string, outcomeOptional bool) (*data.Log, error) {
 	options, err := readingFor(cmd, m)
 	if err != nil {
 		return nil, cli.Usage(err)
 	}
 	options.OutcomeOptional = outcomeOptional
-	return cli.ReadLog(paths, options, cmd.ErrOrStderr())
+	log, err := cli.ReadLog(paths, options, cmd.ErrOrStderr())
+	if err != nil || log.Hints.Catalogue == nil || cmd.Flags().Changed(itemTableFlag) {
+		return log, err
+	}
+	if err := takeCatalogue(m, log.Hints.Catalogue); err != nil {
+		warn(cmd, "the items in %s are not used: %v", log.Source, err)
+	}
+	return log, nil
 }

@@ -21,6 +21,13 @@ type Item struct {
 	Active   *bool
 }
 
+// ServedItem is an item as a server has stored it.
+type ServedItem struct {
+	Item
+	// IsPut is set if a request has described it. Its skills then overrule those that a model was trained with.
+	IsPut bool `json:"put"`
+}
+
 // IsListed reports whether the item has a Position or Active.
 func (item Item) IsListed() bool { return item.Position != nil || item.Active != nil }
 

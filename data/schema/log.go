@@ -131,6 +131,8 @@ type Hints struct {
 	ItemsAreSkills bool
 	// Items are those that the file describes beside its answers. Training takes them if it is given no item table.
 	Items []Item
+	// Catalogue has the items of a server's export as they were stored, from which Items are made for training.
+	Catalogue []ServedItem
 	// ItemOrder lists the items of a wide table from left to right.
 	ItemOrder []string
 	// Days are the learner's, by the file and the options. Log.DaysOf adds the zones of the times themselves.

@@ -82,6 +82,20 @@ func (e *Encoder) Retagged(items []NewItem) *Encoder {
 	return wider
 }
 
+// Retags reports whether a description gives a trained item other skills than it has.
+func (e *Encoder) Retags(item schema.Item) bool {
+	id := e.Items.ID(item.ID)
+	if len(item.Skills) == 0 || e.SkillSource == FromItems || !e.Items.IsTrained(id) {
+		return false
+	}
+	var skills []ID
+	for _, name := range item.Skills {
+		skills = append(skills, e.Skills.ID(name))
+	}
+	slices.Sort(skills)
+	return !slices.Equal(slices.Compact(skills), slices.Sorted(slices.Values(e.SkillsOf(id))))
+}
+
 // isRetagged reports whether Retagged has given a trained item its skills.
 func (e *Encoder) isRetagged(item ID) bool {
 	return e.catalogue.hasRetagged && e.Items.IsTrained(item) && e.catalogue.entries[item].skills != nil

@@ -74,6 +74,25 @@ func New(description Description, encoder *features.Encoder, weights checkpoint.
 	return m, nil
 }
 
+// Retagged returns the same model, in which the trained items among these have the skills that are given here.
+func (m *Model) Retagged(items []schema.Item) (*Model, error) {
+	var retagged []features.NewItem
+	for _, item := range items {
+		if len(item.Skills) > 0 && m.Encoder.Items.IsTrained(m.Encoder.Items.ID(item.ID)) {
+			retagged = append(retagged, features.NewItem{Name: item.ID, Skills: item.Skills})
+		}
+	}
+	if retagged == nil || m.Encoder.SkillSource == features.FromItems {
+		return m, nil
+	}
+	changed, err := New(m.Description, m.Encoder.Retagged(retagged), m.Weights)
+	if err != nil {
+		return nil, err
+	}
+	changed.stored = m.stored
+	return changed, nil
+}
+
 // WithItems returns the same model, knowing the new items among these too. The notes say what it cannot use of them.
 func (m *Model) WithItems(items []schema.Item) (wider *Model, notes []string, err error) {
 	encoder, notes, err := m.Encoder.WithItems(items)

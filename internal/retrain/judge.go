@@ -3,11 +3,13 @@ package retrain
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"mastery/data/schema"
 	"mastery/internal/base/usertext"
 	"mastery/internal/model"
 	"mastery/internal/model/metrics"
+	"mastery/internal/training/guard"
 	"mastery/internal/tutor"
 )
 
@@ -39,11 +41,12 @@ func (n *night) judge(ctx context.Context, continues bool) error {
 	for n.log.Joined != nil && first < len(n.fresh) && n.log.Joined[n.fresh[first]] {
 		first++
 	}
-	tested := n.fresh[first:]
+	latest, isCopy := n.fresh[first:], guard.MarkCopies(n.log, n.live.Copies).Copy
+	tested := slices.DeleteFunc(slices.Clone(latest), func(row int32) bool { return isCopy != nil && isCopy[row] })
 	if len(tested) < fewestAnswers || !n.live.knowsItsPast() {
 		return nil
 	}
-	rest := without(n.log, tested)
+	rest := without(n.log, latest)
 	if !hasBothOutcomes(rest) {
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	"mastery/internal/features"
 	"mastery/internal/model"
 	"mastery/internal/training"
+	"mastery/internal/training/guard"
 	"mastery/internal/training/ledger"
 )
 
@@ -88,6 +89,7 @@ func (r *liveRun) unmet(log *schema.Log) (rows []int32) {
 // hasOtherSkills reports whether an item that the model was trained on has lost the skills that it had then.
 func (r *liveRun) hasOtherSkills(log *schema.Log, items []schema.Item) bool {
 	e := r.Encoder
+	log = guard.MarkCopies(log, r.Copies) // which joins their skills, as training did
 	isSame := map[features.ID]bool{}
 	compare := func(item string, names []string) {
 		id := e.Items.ID(item)

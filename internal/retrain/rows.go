@@ -13,6 +13,7 @@ import (
 	"mastery/internal/base/spelling"
 	"mastery/internal/features/timeline"
 	"mastery/internal/model"
+	"mastery/internal/training/guard"
 )
 
 // sortInTime keeps the order of rows that have the same time.
@@ -55,7 +56,7 @@ func predict(m *model.Model, log *schema.Log, rows []int32, threads int) (*timel
 	for _, row := range rows {
 		parts[row] = timeline.Test
 	}
-	view := timeline.New(log).View(parts, timeline.Test, timeline.Training|timeline.Test)
+	view := timeline.New(guard.MarkCopies(log, m.Copies)).View(parts, timeline.Test, timeline.Training|timeline.Test)
 	p := make([]float32, log.Len())
 	m.PredictView(view, threads, p)
 	return view, p

@@ -10,6 +10,7 @@ import (
 	"mastery/internal/features/timeline"
 	"mastery/internal/inspect/report"
 	"mastery/internal/store/records"
+	"mastery/internal/training/guard"
 )
 
 // classRows is about the number of answers that the table of a class takes in one turn.
@@ -49,7 +50,7 @@ func (s *Server) class(ctx context.Context, request *classRequest) (*reply[class
 		}
 		defer ticketOf(ctx).rest()
 		s.keyLog(part, spelled)
-		roll.Add(part)
+		roll.Add(guard.MarkCopies(part, current.Model.Copies))
 		return nil
 	})
 	if err != nil {

@@ -29,6 +29,8 @@ type edition struct {
 	catalogue *records.Catalogue
 	// newSkills has the names of the catalogue's skills that training never saw.
 	newSkills map[features.ID]string
+	// hasRetagged is set if the catalogue overrules the skills of any trained item.
+	hasRetagged bool
 
 	// line counts the editions so far that could use none of the states and live items of the one before.
 	line int
@@ -49,6 +51,7 @@ func newEdition(file modelFile, c course, before *edition, log *slog.Logger) (*e
 		return nil, err
 	}
 	e.findNewSkills(wider.Encoder)
+	e.hasRetagged = e.catalogue.Retagged() != nil
 	if before == nil || before.digest != file.digest || before.Imports != c.Imports {
 		e.Tutor, e.changed = tutor.New(wider).WithToldItems(), map[features.ID]itemChange{}
 		if before != nil {
@@ -91,11 +94,10 @@ func (e *edition) widen(log *slog.Logger) (*model.Model, error) {
 		dropEmbeddings(items, content.Width, log)
 	}
 	wider, _, err := e.trained.WithItems(items)
-	retagged := e.catalogue.Retagged()
-	if err != nil || retagged == nil || wider.Encoder.SkillSource == features.FromItems {
-		return wider, err
+	if err != nil {
+		return nil, err
 	}
-	return model.New(wider.Description, wider.Encoder.Retagged(retagged), wider.Weights)
+	return wider.Retagged(e.catalogue.Retagged())
 }
 
 // dropEmbeddings keeps items that were put for an earlier model from barring a new one.

@@ -170,6 +170,9 @@ func (s *Server) passAll(current *edition) {
 // refresh reads what a stale state lacks, a page at a time. Beyond a first short page, that is heavy work.
 // What it has read is kept if it fails.
 func (s *Server) refresh(ctx context.Context, st *student, current *edition) error {
+	if st.stale && current.hasCopies() {
+		return s.rebuildWithoutCopies(ctx, st, current)
+	}
 	for rows := quickWork; st.stale; rows = pageRows {
 		if rows > quickWork || !s.Store.Shared() { // a short page from another machine is mostly a wait
 			if err := s.takeTurn(ctx, rows); err != nil {
@@ -282,6 +285,9 @@ func (s *Server) tell(st *student, receipt store.Receipt) {
 		st.observe(receipt.Stored, score)
 	default:
 		_ = st.catchUp(s.Store.Recent, len(receipt.Stored)+quickWork, score) // a failure leaves the state stale
+	}
+	if st.edition != nil && st.edition.hasCopies() {
+		st.stale = true
 	}
 }
 

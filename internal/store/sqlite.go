@@ -19,6 +19,9 @@ import (
 
 const sqliteReaders, sqliteCheckers = 4, 2
 
+// maxVacuumed is the size of the largest file that an erasure rewrites, since all writes wait for that.
+const maxVacuumed = 32 << 20
+
 type sqliteEngine struct {
 	*Store
 	*appender
@@ -170,12 +173,23 @@ func (*sqliteEngine) isTaken(err error) bool {
 // exclude has nothing to do, since a transaction locks the whole file.
 func (*sqliteEngine) exclude(context.Context, *sql.Tx, string) error { return nil }
 
-// scrub empties the write-ahead log, which still has the pages that secure_delete has overwritten.
+// scrub removes what secure_delete leaves: copies of rows in the unused middle of a page from which they once moved,
+// and the old pages in the write-ahead log. The first needs the file to be rewritten, so a large one keeps them.
 func (e *sqliteEngine) scrub(ctx context.Context) error {
 	if err := e.pauseAnswers(ctx); err != nil {
 		return err
 	}
 	defer e.resumeAnswers()
+	var size int64
+	const query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+	if err := e.writing.QueryRowContext(ctx, query).Scan(&size); err != nil {
+		return err
+	}
+	if size <= maxVacuumed {
+		if _, err := e.writing.ExecContext(ctx, "VACUUM"); err != nil {
+			return err
+		}
+	}
 	_, err := e.writing.ExecContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)")
 	return err
 }

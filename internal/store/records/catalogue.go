@@ -77,10 +77,10 @@ func (c *Catalogue) isRetagged(id string) bool {
 }
 
 // Retagged lists those items.
-func (c *Catalogue) Retagged() (items []features.NewItem) {
+func (c *Catalogue) Retagged() (items []schema.Item) {
 	for id, item := range c.stored {
 		if c.isRetagged(id) {
-			items = append(items, features.NewItem{Name: id, Skills: item.Skills})
+			items = append(items, schema.Item{ID: id, Skills: item.Skills})
 		}
 	}
 	return items

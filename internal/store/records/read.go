@@ -40,7 +40,11 @@ func Read(ctx context.Context, from *store.Store, e *features.Encoder) (*Course,
 		return nil, err
 	}
 	log := b.finish()
-	return &Course{log, catalogue.tableFor(log), revisions}, nil
+	table := catalogue.tableFor(log)
+	if table != nil {
+		b.respell(table.Items)
+	}
+	return &Course{log, table, revisions}, nil
 }
 
 // ReadParts reads a course as logs of about so many rows, each of which has all the answers of its students.
@@ -59,6 +63,18 @@ func ReadParts(ctx context.Context, from *store.Store, c *Catalogue, rows int, v
 		return err
 	}
 	return visit(b.finish())
+}
+
+// LogOf returns one student's answers as a log, with the place among them of each of its rows.
+func LogOf(c *Catalogue, history []store.Answer) (log *schema.Log, places []int) {
+	b := newBuilder(c)
+	_ = b.addHistory(history) // it has an error only to suit EachStudent
+	for place := range history {
+		if !history[place].IsAhead() {
+			places = append(places, place)
+		}
+	}
+	return b.finish(), places[:b.log.Len()]
 }
 
 // builder collects a log. A column begins with the first answer that has a value for it.

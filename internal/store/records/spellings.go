@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"mastery/data/schema"
 	"mastery/internal/base/spelling"
 	"mastery/internal/features"
 	"mastery/internal/store"
@@ -73,4 +74,13 @@ func (b *builder) spellSkills(skills []string) []string {
 		spelled[i] = b.newSkills[key]
 	}
 	return spelled
+}
+
+// respell gives the skills of some items the spellings that the log has.
+func (b *builder) respell(items []schema.Item) {
+	for i, item := range items {
+		if item.Skills != nil {
+			items[i].Skills = slices.Compact(slices.Sorted(slices.Values(b.spellSkills(item.Skills))))
+		}
+	}
 }

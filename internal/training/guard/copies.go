@@ -135,6 +135,17 @@ func (c copyCheck) nameOf(h histories, k kind) string {
 	return fmt.Sprintf("%s %d %q %q", c.name, k.needs, from, to)
 }
 
+// MarkCopies returns a log with its copies marked, if a model knows of any kinds, and else the log as it is.
+func MarkCopies(log *schema.Log, known []string) *schema.Log {
+	if known == nil {
+		return log
+	}
+	g := Trusted(log)
+	g.options.KnownCopies = known
+	g.markCopies()
+	return g.Log
+}
+
 // markCopies runs each check on what the earlier ones have left, and returns a sample of what is left in the end.
 func (g *Guarded) markCopies() histories {
 	sample := someHistories(g.Log, historySample)

@@ -135,11 +135,11 @@ func (r *reader) add(cells [][]byte) error {
 		}
 	}
 	if r.roles.Has("items") && len(cells[r.own]) > 0 {
-		var own struct{ Items []schema.Item }
+		var own struct{ Items []schema.ServedItem }
 		if err := json.Unmarshal(cells[r.own], &own); err != nil {
 			return fmt.Errorf("the last cell is not as the server wrote it: %w; export it again", err)
 		}
-		r.Log.Hints.Items = append(r.Log.Hints.Items, own.Items...)
+		r.Log.Hints.Catalogue = append(r.Log.Hints.Catalogue, own.Items...)
 	}
 	if c := r.Columns; r.joined != header.Absent && c.Student != header.Absent && c.Time != header.Absent {
 		isJoined := string(cells[r.joined]) == "1" && bytes.Equal(cells[c.Student], r.student)
@@ -164,7 +164,8 @@ func keepSkillsToRows(b *build.Builder) error {
 	}
 	hasSkills := slices.ContainsFunc(b.Skills.Names, func(cell string) bool { return cell != "" })
 	var items []schema.Item
-	for _, item := range slices.Backward(b.Log.Hints.Items) {
+	for _, served := range slices.Backward(b.Log.Hints.Catalogue) {
+		item := served.Item
 		if isAnswered[item.ID] || !hasSkills {
 			item.Skills = nil
 		}
