@@ -79,7 +79,7 @@ func TestRetrainFindsNothingNewInAnswersCopiedForEachSkill(t *testing.T) {
 	})
 	s.output("serve @runs/live --db @school.db --import @log.csv")
 	s.retrains("", false, "nothing new")
-	s.file("later.csv", strings.ReplaceAll(s.text("log.csv"), ",1700", ",1701"))
+	s.file("later.csv", strings.NewReplacer("\nu", "\nv", ",1700", ",1701").Replace(s.text("log.csv")))
 	s.output("serve @runs/live --db @school.db --import @later.csv")
 	s.retrains("", true, "latest 300 answers") // a third of the 900, and none of their copies
 }
