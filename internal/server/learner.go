@@ -48,6 +48,8 @@ type learner struct {
 	// Only the rounds use these. serials has each student who may teach, and the last answer that was learned from.
 	edition *edition
 	serials map[string]int64
+	// hasFailed keeps a failure that repeats out of the log.
+	hasFailed bool
 }
 
 func newLearner(s *Server) *learner {
@@ -153,13 +155,18 @@ func (l *learner) round(ctx context.Context) {
 	l.started = time.Time{}
 	close(ended)
 	if err != nil {
+		if !l.hasFailed && ctx.Err() == nil {
+			l.server.Log.Warn("the items could not learn from new answers; that is tried again", "error", err)
+		}
+		l.hasFailed = true
 		for student, mayTeach := range students {
 			l.heard[student] = l.heard[student] || mayTeach
 		}
 		l.isShaken = true // the next poll tries again
 		return
 	}
-	if l.done = current; len(l.heard) > 0 {
+	l.done, l.hasFailed = current, false
+	if len(l.heard) > 0 {
 		l.rouse()
 	}
 }

@@ -184,10 +184,9 @@ func (s *Store) page(ctx context.Context, after string) ([]Answer, error) {
 
 // LastSerials returns the serial of the newest answer of each of these students, or 0 if they have none.
 func (s *Store) LastSerials(ctx context.Context, students []string) (map[string]int64, error) {
-	list, _ := json.Marshal(students)
 	return s.serials(ctx, `SELECT value, coalesce((
 			SELECT serial FROM answers WHERE course = $1 AND student = value ORDER BY serial DESC LIMIT 1), 0)
-		FROM (`+s.engine.members("$2")+") AS listed", string(list))
+		FROM (`+s.engine.members("$2")+") AS listed", listOf(students))
 }
 
 // serials runs a query of the course that gives students and their serials.

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"math"
 	"time"
 )
@@ -32,9 +31,8 @@ func (s *Store) PutEvidence(ctx context.Context, all []Evidence) error {
 
 // EvidenceOf returns what is stored of some students for a model.
 func (s *Store) EvidenceOf(ctx context.Context, model string, students []string) ([]Evidence, error) {
-	list, _ := json.Marshal(students)
 	rows, err := s.reading.QueryContext(ctx, `SELECT student, serial, model, sums FROM evidence
-		WHERE course = $1 AND model = $2 AND student IN (`+s.engine.members("$3")+")", s.course, model, string(list))
+		WHERE course = $1 AND model = $2 AND student IN (`+s.engine.members("$3")+")", s.course, model, listOf(students))
 	return collect(rows, err, func(rows *sql.Rows, e *Evidence) error {
 		return rows.Scan(&e.Student, &e.Serial, &e.Model, &e.Sums)
 	})
@@ -49,10 +47,8 @@ func (s *Store) StudentsBetween(ctx context.Context, from, to int64) ([]string, 
 
 // WhoAnswered returns those of some students who have answered any of some items.
 func (s *Store) WhoAnswered(ctx context.Context, students, items []string) ([]string, error) {
-	who, _ := json.Marshal(students)
-	what, _ := json.Marshal(items)
 	rows, err := s.reading.QueryContext(ctx, "SELECT DISTINCT student FROM answers WHERE course = $1 AND student IN ("+
-		s.engine.members("$2")+") AND item IN ("+s.engine.members("$3")+")", s.course, string(who), string(what))
+		s.engine.members("$2")+") AND item IN ("+s.engine.members("$3")+")", s.course, listOf(students), listOf(items))
 	return collect(rows, err, scanText)
 }
 

@@ -77,8 +77,7 @@ func (s *Store) edited(ctx context.Context, tx *sql.Tx, edits []ItemEdit) (map[s
 	for i, edit := range edits {
 		ids[i] = edit.ID
 	}
-	list, _ := json.Marshal(ids)
-	rows, err := tx.QueryContext(ctx, selectItems+"AND id IN ("+s.engine.members("$2")+")", s.course, string(list))
+	rows, err := tx.QueryContext(ctx, selectItems+"AND id IN ("+s.engine.members("$2")+")", s.course, listOf(ids))
 	stored, err := collect(rows, err, scanItem)
 	if err != nil {
 		return nil, err

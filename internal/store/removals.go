@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -78,9 +77,8 @@ func (r *removals) bars(a *Answer) Reason {
 
 // remember adds hashes of answers to a student's removals.
 func (s *Store) remember(ctx context.Context, tx *sql.Tx, course, student string, hashes []string) error {
-	list, _ := json.Marshal(hashes)
 	_, err := tx.ExecContext(ctx, "INSERT INTO removals SELECT DISTINCT $1, CAST($2 AS BIGINT), value, $3 FROM ("+
-		s.engine.members("$4")+") AS listed", s.hash(student), time.Now().UnixMicro(), course, string(list))
+		s.engine.members("$4")+") AS listed", s.hash(student), time.Now().UnixMicro(), course, listOf(hashes))
 	return err
 }
 

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -100,9 +99,8 @@ func (s *Store) withIDsOf(ctx context.Context, answers []Answer) (map[string]*An
 	if ids == nil {
 		return known, nil
 	}
-	list, _ := json.Marshal(ids)
 	query := selectAnswers + "AND student = $2 AND id IN (" + s.engine.members("$3") + ")"
-	rows, err := s.checking.QueryContext(ctx, query, s.course, answers[0].Student, string(list))
+	rows, err := s.checking.QueryContext(ctx, query, s.course, answers[0].Student, listOf(ids))
 	stored, err := collect(rows, err, scanAnswer)
 	for i := range stored {
 		known[stored[i].ID] = &stored[i]

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -174,4 +175,13 @@ func collect[T any](rows *sql.Rows, err error, scan func(*sql.Rows, *T) error) (
 		}
 	}
 	return values, rows.Err()
+}
+
+// listOf returns texts as the parameter of engine.members. PostgreSQL refuses the null that JSON makes of a nil slice.
+func listOf(texts []string) string {
+	if texts == nil {
+		return "[]"
+	}
+	list, _ := json.Marshal(texts)
+	return string(list)
 }
