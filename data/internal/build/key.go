@@ -174,7 +174,30 @@ func (t *Table) findKeyColumn(item int) int {
 			return column
 		}
 	}
+	for column := range t.Names {
+		if !t.Ignored[column] && t.HasWord(column, keyWords) && t.actsAsKey(column, item) {
+			return column
+		}
+	}
 	return header.Absent
+}
+
+// keyWords are in the names of keys that have no usual name, such as correct_ans.
+const keyWords = "correct right true truth actual key expected solution target gold"
+
+// actsAsKey reports whether a column has one value for each item, which many of the answers repeat.
+func (t *Table) actsAsKey(column, item int) bool {
+	chosen := t.findChosen(column)
+	if chosen == header.Absent || t.Options.CorrectColumn != "" || !t.Follows(column, item) {
+		return false
+	}
+	matches := 0
+	for _, row := range t.Rows.Sample {
+		if scores.Matches(row.Cell(chosen), row.Cell(column)) {
+			matches++
+		}
+	}
+	return 5*matches >= len(t.Rows.Sample) && t.Varies(column) && !t.Follows(chosen, item) && t.repeatsItems(item)
 }
 
 // repeatsItems reports whether enough rows of the sample repeat an item for what they share to be no chance.

@@ -34,7 +34,7 @@ var labels = func() map[string]label {
 	for meaning, keys := range map[label]string{
 		{Totals, true}: "total totals grandtotal subtotal classtotal columntotal totalscore totalcorrect totalmarks " +
 			"totalpoints totalitems numbercorrect gesamt totaal totale",
-		{Totals, false}: "sum summe somme suma count n all overall",
+		{Totals, false}: "sum summe somme suma count n all overall rows records rowcount recordcount totalrows totalrecords",
 		{Averages, true}: "classaverage classmean overallaverage groupaverage averagescore meanscore itemmean " +
 			"percentcorrect percentright percent percentage successrate",
 		{Averages, false}: "average averages avg mean mittelwert durchschnitt moyenne promedio media gemiddelde",

@@ -30,6 +30,7 @@ const (
 		"correctoptionid correctchoiceid correctletter keyanswer keyedanswer itemkey expectedanswer trueanswer " +
 		"modelanswer key solution expected richtigeantwort lösung bonneréponse respuestacorrecta clave gabarito"
 	ChosenKeys = "studentanswer useranswer givenanswer answergiven selectedanswer chosenanswer submittedanswer " +
+		"pupilanswer learneranswer candidateanswer " +
 		"studentresponse userresponse studentchoice selectedoption chosenoption optionchosen optionselected " +
 		"selectedchoice response resp chosen selected selection choice option answer answerid optionid choiceid given " +
 		"antwort réponse respuesta resposta"

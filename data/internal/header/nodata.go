@@ -232,7 +232,8 @@ func (h *Header) labelledKind(cells []string) table.Remark {
 	case meaning.isSure:
 		isSummary = own.hasCodes || hasGap || hasSum || !h.isOf(Item, first)
 	case meaning.kind == Totals || meaning.kind == Averages: // which are nobody's name
-		isSummary = isSummary || lacksID || hasSum && (own.isDistinct || own.hasCodes)
+		isCount := h.isOf(Student, first) && len(p.columns()) > 2 && len(table.Row{Cells: cells}.Filled()) <= 2
+		isSummary = isSummary || isCount || lacksID || hasSum && (own.isDistinct || own.hasCodes)
 	}
 	if !isSummary {
 		return ""

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"mastery/data/internal/parse"
 	"mastery/data/internal/scores"
 	"mastery/internal/base/usertext"
@@ -47,7 +49,7 @@ func (h *Header) summandOf(column int) *summand {
 	return s
 }
 
-// Sums returns those of some columns that are, in every row of the sample, the sum of a run of the others.
+// Sums returns those of some columns that are, in every row of the sample, the sum of some of the others.
 // A column that is called a total is one too, unless most are.
 func (h *Header) Sums(columns []int) (sums []int) {
 	if len(columns) > mostSummed {
@@ -66,7 +68,7 @@ func (h *Header) Sums(columns []int) (sums []int) {
 			continue
 		}
 		others := slices.DeleteFunc(slices.Clone(all), func(other *summand) bool { return other.column == s.column })
-		if goesByName && isNamed(s) || s.addsRun(others) || s.addsRun(s.namesakes(others)) {
+		if goesByName && isNamed(s) || s.addsRun(others) || s.addsRun(s.namesakes(others)) || s.addsSome(others) {
 			all, sums = others, append(sums, s.column)
 		}
 	}
@@ -96,6 +98,45 @@ func (s *summand) addsRun(others []*summand) bool {
 		}
 	}
 	return false
+}
+
+// addsSome reports whether the column is the sum of any of those that are named otherwise, as a topic's subtotal is
+// of questions all over a test. The more there are to choose from, the more rows it takes to rule out chance.
+func (s *summand) addsSome(others []*summand) bool {
+	const spareRows, mostTries, rounding = 8, 5000, 0.05
+	parts := slices.DeleteFunc(slices.Clone(others), func(other *summand) bool {
+		return other.shape == s.shape || other.total <= 0 || other.total >= s.total
+	})
+	if len(s.marks) < len(parts)/2+spareRows || slices.Max(s.marks) == slices.Min(s.marks) {
+		return false
+	}
+	tries := 0
+	var search func(taken, left []*summand, rest []float64) bool
+	search = func(taken, left []*summand, rest []float64) bool {
+		tries++
+		if tries > mostTries || slices.Min(rest) < -rounding {
+			return false
+		}
+		if slices.Max(rest) <= rounding {
+			return s.adds(taken)
+		}
+		spare := floats.ScaleTo(make([]float64, len(rest)), -1, rest)
+		for _, part := range left {
+			floats.Add(spare, part.marks)
+		}
+		for i, part := range left {
+			if slices.Min(spare) < -rounding { // those that are left cannot make up the rest
+				break
+			}
+			floats.Sub(spare, part.marks)
+			less := floats.SubTo(make([]float64, len(rest)), rest, part.marks)
+			if search(append(taken, part), left[i+1:], less) {
+				return true
+			}
+		}
+		return false
+	}
+	return search(nil, parts, s.marks)
 }
 
 // adds reports whether the column is the sum of the parts, and not by chance.

@@ -3,6 +3,7 @@ package export
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"mastery/internal/features"
 	"mastery/internal/model"
@@ -64,11 +65,27 @@ func (t *table) addParameters(p learn.Table) {
 	}
 }
 
+// listed returns the trained ids. A model of no answers has none, and lists those of its item table.
+func listed(v *features.Vocabulary) []string {
+	if v.Trained == 0 {
+		return slices.Clone(v.Names)
+	}
+	return v.TrainedNames()
+}
+
 func itemTable(m *model.Model) *table {
 	e := m.Encoder
-	t := &table{of: features.Item, noun: "item", ids: e.Items.TrainedNames()}
-	p := m.ItemChances()
-	t.add(answersColumn, func(item features.ID) float32 { return float32(e.ItemAnswers[item]) })
+	t := &table{of: features.Item, noun: "item", ids: listed(e.Items)}
+	answers := func(item features.ID) float32 { return float32(e.ItemAnswers[item]) }
+	if e.Items.Trained == 0 {
+		answers = func(features.ID) float32 { return 0 }
+	}
+	questions, p := make([]features.Question, len(t.ids)), make([]float32, len(t.ids))
+	for item := range features.ID(len(questions)) {
+		questions[item] = e.Question(model.UnknownUser, item, math.NaN())
+	}
+	m.Predictor.Predict(m.NewUnknownUser(), questions, p)
+	t.add(answersColumn, answers)
 	t.add(newStudentColumn, func(item features.ID) float32 { return p[item] })
 	if e.Easiness != nil {
 		t.add(easinessColumn, func(item features.ID) float32 { return e.EasinessOf(item, e.SkillsOf(item)) })
@@ -78,7 +95,7 @@ func itemTable(m *model.Model) *table {
 
 func skillTable(m *model.Model) *table {
 	e := m.Encoder
-	t := &table{of: features.Skill, noun: "skill", ids: e.Skills.TrainedNames()}
+	t := &table{of: features.Skill, noun: "skill", ids: listed(e.Skills)}
 	newcomer, items := m.NewUnknownUser(), model.ItemsBySkill(e)
 	t.add(newStudentColumn, func(skill features.ID) float32 { return chanceOn(m, newcomer, skill, items[skill]) })
 	if e.Easiness != nil {

@@ -12,10 +12,12 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"mastery/data"
 	"mastery/internal/base/peertest"
 	"mastery/internal/base/spreadsheet"
 	"mastery/internal/features"
 	"mastery/internal/model"
+	"mastery/internal/training"
 )
 
 // readTable returns each column's numbers by id, as the cells have it.
@@ -99,5 +101,20 @@ func TestIRTIsTheFormulaOnItsTables(t *testing.T) {
 	}
 	if len(intercepts) != trainedItems || slices.Max(intercepts)-slices.Min(intercepts) > 1e-4 {
 		t.Errorf("a new student's logit should be an item's weight plus one intercept, and they differ by %v", intercepts)
+	}
+}
+
+func TestACourseWithNoAnswersListsItsItems(t *testing.T) {
+	items := must(data.ReadItemTable(writeCSV(t, [][]string{
+		{"item", "skill", "difficulty"}, {"a", "sums", "easy"}, {"b", "sums", "medium"}, {"c", "area", "hard"},
+	})))
+	m, out := must(training.Fit(t.Context(), training.Logs{ItemTable: items}, training.Options{})).Model, t.TempDir()
+	write(t, m, "csv", out)
+	p := readTable(t, out, "items.csv")["p_new_student"]
+	if len(p) != 3 || p["a"] <= p["b"] || p["b"] <= p["c"] {
+		t.Errorf("the items' chances are %v, want them to fall from a to c", p)
+	}
+	if skills := readTable(t, out, "skills.csv")["p_new_student"]; len(skills) != 2 {
+		t.Errorf("the skills' chances are %v, want two", skills)
 	}
 }

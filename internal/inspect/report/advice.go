@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"mastery/internal/features"
@@ -27,7 +28,8 @@ type adviser struct {
 	bySkill map[features.ID][]features.ID
 }
 
-func newAdviser(m *model.Model, wrongKeys map[string]bool, moment float64) *adviser {
+// newAdviser never gives a retired item, nor one of those withheld.
+func newAdviser(m *model.Model, withheld map[string]bool, moment float64) *adviser {
 	e := m.Encoder
 	success, _ := tutor.FindPolicy("success") // it is one of the table's
 	a := &adviser{
@@ -39,13 +41,21 @@ func newAdviser(m *model.Model, wrongKeys map[string]bool, moment float64) *advi
 		items[i] = features.ID(i)
 	}
 	slices.SortStableFunc(items[:e.Items.Trained], func(x, y features.ID) int { return cmp.Compare(e.ItemAnswers[y], e.ItemAnswers[x]) })
-	isUnfit := func(item features.ID) bool { return wrongKeys[e.Items.Names[item]] || e.IsRetired(item) }
+	isUnfit := func(item features.ID) bool { return withheld[e.Items.Names[item]] || e.IsRetired(item) }
 	for _, item := range slices.DeleteFunc(items, isUnfit) {
 		for _, skill := range e.SkillsOf(item) {
 			a.bySkill[skill] = append(a.bySkill[skill], item)
 		}
 	}
 	return a
+}
+
+// withheld returns the items that nobody is to be given: those with a wrong key, and the log's suspended cards.
+func (r *Run) withheld(wrongKeys map[string]bool) map[string]bool {
+	items := map[string]bool{}
+	maps.Copy(items, wrongKeys)
+	maps.Copy(items, r.log.Hints.Inactive)
+	return items
 }
 
 // next returns an item that fits, of the student's weakest skill that has one. If they need help, it is on such a skill.

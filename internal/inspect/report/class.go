@@ -102,7 +102,7 @@ func newClass(r *Run, n needs) *class {
 	c := &class{Scope: classScope(r, book, len(students)), IsChosen: r.chosen != nil}
 	if r.showsMastery {
 		followStudents(r, students, r.moment())
-		n.adviser = newAdviser(r.Model, n.wrongKeys, r.moment())
+		n.adviser = newAdviser(r.Model, r.withheld(n.wrongKeys), r.moment())
 	}
 	cells, examples := 0, r.examples()
 	for _, s := range students {

@@ -134,3 +134,18 @@ func TestARunWithoutATestSetStillShowsAStudent(t *testing.T) {
 	check(t, run.Show([]string{"s7"}))
 	contains(t, renderRuns(t, run), "<bdi>s7</bdi>", "18 answers, ", "Items that behave oddly", "held out no test rows")
 }
+
+func TestSuspendedCardsAreNotGiven(t *testing.T) {
+	r := ofLog(t, cohort{students: 30, items: 12, answers: 24}.write(t))
+	advised := func() (items []string) {
+		for _, match := range regexp.MustCompile(`(q\d+)(?: again)?, to practise`).FindAllStringSubmatch(renderRuns(t, r), -1) {
+			items = append(items, match[1])
+		}
+		return items
+	}
+	card := advised()[0]
+	r.log.Hints.Inactive = map[string]bool{card: true}
+	if after := advised(); len(after) == 0 || slices.Contains(after, card) {
+		t.Errorf("with %s suspended, the advice is %q", card, after)
+	}
+}

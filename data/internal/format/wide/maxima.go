@@ -100,7 +100,8 @@ func (s *scheme) rowOfMaxima(w columns) (table.Row, error) {
 			return parse.IsAnyOf([]byte(cell), "max", "maximum")
 		})
 		hasMaximum := func(cell string) bool { _, _, ok := scores.PerhapsOutOf("Q " + cell); return ok }
-		if row.Kind == header.Maxima && !isBest || row.Kind == header.Units && slices.ContainsFunc(row.Cells, hasMaximum) {
+		isMaxima := row.Kind == header.Maxima && !isBest || row.Kind == header.Totals && s.boundsMarks(row.Row, w)
+		if isMaxima || row.Kind == header.Units && slices.ContainsFunc(row.Cells, hasMaximum) {
 			return row.Row, nil
 		}
 	}

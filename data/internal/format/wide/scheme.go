@@ -38,6 +38,13 @@ func findScheme(b *build.Builder, h *header.Header) (w columns, s *scheme, err e
 	}
 	if w.student != header.Absent {
 		h.PassSampled(func(row table.Row) table.Remark { return s.kindOfRow(row, w) })
+		if keyRows == nil {
+			keyRows, err = s.takeUnlabelledKey(w)
+		}
+		if err != nil {
+			return w, nil, err
+		}
+		s.passUnlabelledFigures(w)
 	}
 	if err := s.findKey(&w, keyRows); err != nil || s.isKeyed() {
 		return w, s, err

@@ -1,0 +1,83 @@
+package format
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+// ableClass is a class in which most get each question right, and nobody all.
+func ableClass(students int) class {
+	c := make(class, students)
+	for student := range c {
+		for item := range classItems {
+			c[student] = append(c[student], item != student%classItems)
+		}
+	}
+	return c
+}
+
+func TestAKeyIsFoundWithoutItsUsualLabel(t *testing.T) {
+	c := ableClass(18)
+	for _, options := range []string{"T F", "A B C D", "1 2 3 4"} {
+		write := c.options(options)
+		for _, label := range []string{"", "000000", "99999", "Correct", "Teacher", "Mark scheme"} {
+			key, sheet := label+across(",$k", write, -1)+"\n", c.wide(",$a", write)
+			t.Run(options+" "+label, func(t *testing.T) {
+				c.check(t, mustRead(t, wideHeader+key+sheet, Options{}))
+				c.check(t, mustRead(t, wideHeader+sheet+key, Options{}))
+			})
+		}
+	}
+	for _, name := range []string{"correct_ans", "truth", "right_option", "Actual Answer"} {
+		c.check(t, mustRead(t, "user,item,answer,"+name+"\n"+c.long("S$s,Q$q,$a,$k", c.options("T F")), Options{}))
+	}
+}
+
+func TestANamelessStudentIsNoKey(t *testing.T) {
+	c := ableClass(18)
+	truths := c.options("T F")
+	wantRefusal(t, wideHeader+",F,F,T,F,F,T\n"+c.wide(",$a", truths), Options{}, "line 2", "write KEY")
+	wantRefusal(t, wideHeader+",1,0,1,1,1,1\n"+c.wide(",$a", c.bits), Options{}, "line 2", "student is blank")
+}
+
+func TestRowsOfFiguresAreFoundWithoutTheirUsualLabel(t *testing.T) {
+	c := ableClass(18)
+	bits, marks, maxima := c.wide(",$a", c.bits), c.wide(",$a", c.marks), across(",$m", c.marks, -1)+"\n"
+	long := "student,item,correct\n" + c.long("S$s,Q$q,$a", c.bits)
+	for name, content := range map[string]string{
+		"totals":      wideHeader + bits + strings.Repeat(",15", classItems) + "\n",
+		"averages":    wideHeader + bits + strings.Repeat(",0.83", classItems) + "\n",
+		"maxima":      wideHeader + maxima + marks,
+		"total marks": wideHeader + "Total marks" + maxima + marks,
+		"a count":     long + "Count,108,\n",
+		"records":     long + "Records:,108,\n",
+	} {
+		t.Run(name, func(t *testing.T) { c.check(t, mustRead(t, content, Options{})) })
+	}
+}
+
+func TestASubtotalOfScatteredQuestionsIsNoItem(t *testing.T) {
+	const students, items = 28, 24
+	generator := rand.New(rand.NewPCG(3, 4))
+	text := "student"
+	for item := range items {
+		text += fmt.Sprintf(",Q%d /2", item+1)
+	}
+	text += ",Algebra /16,Shape /16,Number /16,Essay /16\n"
+	for student := range students {
+		text += fmt.Sprint("S", student)
+		var sums [3]int
+		for item := range items {
+			marks := generator.IntN(3)
+			sums[item%3] += marks
+			text += fmt.Sprint(",", marks)
+		}
+		text += fmt.Sprintf(",%d,%d,%d,%d\n", sums[0], sums[1], sums[2], 4+generator.IntN(9))
+	}
+	got := mustRead(t, text, Options{}).Item.IDs.Names()
+	if len(got) != items+1 || got[items] != "Essay /16" {
+		t.Errorf("the items are %q, want the questions and the essay", got)
+	}
+}
