@@ -81,3 +81,11 @@ func TestASubtotalOfScatteredQuestionsIsNoItem(t *testing.T) {
 		t.Errorf("the items are %q, want the questions and the essay", got)
 	}
 }
+
+func TestAMarkBookIsNotTakenForMoodle(t *testing.T) {
+	c := newClass(12)
+	for _, questions := range []string{"Essay /1,Q2 /2,Q3 /2,Q4 /5,Q5 /1,Q6 /4", "Q1 /1,Q2 /2,Essay /2,Q4 /5,Q5 /1,Q6 /4"} {
+		rows := c.rows(func(s int) string { return fmt.Sprint("S", s, ",Ann,Lee,7a,red", across(",$a", c.marks, s)) })
+		c.check(t, mustRead(t, "ID,First name,Surname,Class,Group,"+questions+"\n"+rows, Options{}))
+	}
+}

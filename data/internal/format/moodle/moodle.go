@@ -47,8 +47,12 @@ func recognise(h *header.Header) bool {
 	} else if total < 0 {
 		return attempts && slices.ContainsFunc(h.Names, isMarks)
 	}
+	if slices.ContainsFunc(h.Names[:total], isMarks) { // a mark book, which has its totals after its questions
+		return false
+	}
 	hasMarks := slices.ContainsFunc(h.Names[total+1:], isMarks)
-	return hasMarks && (total > toState || strings.HasPrefix(h.Keys[total], "grade")) ||
+	isPlaced := total > toState && !strings.Contains(h.Names[total], " /") // a mark book may start with "Essay /10"
+	return hasMarks && (isPlaced || strings.HasPrefix(h.Keys[total], "grade")) ||
 		total > toState && len(textGroups(h, total+1)[0]) == 3 || hasAttempts(h, total)
 }
 
