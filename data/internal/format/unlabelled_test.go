@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"mastery/data/schema"
 )
 
 // ableClass is a class in which most get each question right, and nobody all.
@@ -22,7 +24,7 @@ func TestAKeyIsFoundWithoutItsUsualLabel(t *testing.T) {
 	c := ableClass(18)
 	for _, options := range []string{"T F", "A B C D", "1 2 3 4"} {
 		write := c.options(options)
-		for _, label := range []string{"", "000000", "99999", "Correct", "Teacher", "Mark scheme"} {
+		for _, label := range []string{"", "000000", "99999", "Correct", "Teacher key", "Mark scheme", "key@x.org", "Réponses"} {
 			key, sheet := label+across(",$k", write, -1)+"\n", c.wide(",$a", write)
 			t.Run(options+" "+label, func(t *testing.T) {
 				c.check(t, mustRead(t, wideHeader+key+sheet, Options{}))
@@ -52,6 +54,8 @@ func TestRowsOfFiguresAreFoundWithoutTheirUsualLabel(t *testing.T) {
 		"maxima":      wideHeader + maxima + marks,
 		"total marks": wideHeader + "Total marks" + maxima + marks,
 		"a count":     long + "Count,108,\n",
+		"a legend":    long + "Key: 1 = right,0 = wrong,\n",
+		"a section":   long + "S1,Section A total,3\nS2,Subtotal 1,1\n",
 		"records":     long + "Records:,108,\n",
 	} {
 		t.Run(name, func(t *testing.T) { c.check(t, mustRead(t, content, Options{})) })
@@ -88,4 +92,30 @@ func TestAMarkBookIsNotTakenForMoodle(t *testing.T) {
 		rows := c.rows(func(s int) string { return fmt.Sprint("S", s, ",Ann,Lee,7a,red", across(",$a", c.marks, s)) })
 		c.check(t, mustRead(t, "ID,First name,Surname,Class,Group,"+questions+"\n"+rows, Options{}))
 	}
+}
+
+func TestHeadingsThatAFrameRenumberedKeepTheirPoints(t *testing.T) {
+	c := newClass(12)
+	canvas := func(points ...string) (text string) {
+		for item, heading := range points {
+			text += fmt.Sprintf(",1%d: Pick,%s", item, heading)
+		}
+		return "name,id,submitted" + text + "\n"
+	}
+	attempts := c.rows(func(s int) string {
+		return fmt.Sprint("Ann,", s, ",2024-05-01 09:00:00 UTC", across(",b,$a", c.bits, s))
+	})
+	c.check(t, mustRead(t, canvas("1", "1.1", "1.2", "1.3", "1.4", "1.5")+attempts, Options{}))
+	c.check(t, mustRead(t, canvas("1", "1_duplicated_0", "1_duplicated_1", "1.0", "1.0_duplicated_0", "1.0.1")+attempts, Options{}))
+
+	trulySo := mustRead(t, canvas("1", "1.1")+"Ann,1,2024-05-01 09:00:00 UTC,b,1,b,1.1\nBo,2,2024-05-01 09:00:00 UTC,b,1,b,1\n", Options{})
+	if trulySo.Outcome[3] != schema.Wrong {
+		t.Error("1 of 1.1 points is taken for full marks")
+	}
+
+	form := "Timestamp,Username,Pick,Pick [Score]" + strings.TrimSuffix(across(",Pick_duplicated_$q,Pick [Score]_duplicated_$q", c.bits, -1),
+		",Pick_duplicated_6,Pick [Score]_duplicated_6") + "\n"
+	c.check(t, mustRead(t, form+c.rows(func(s int) string {
+		return fmt.Sprint("2024/05/01 9:00:00 AM UTC,s", s, "@x.org", across(",b,$a / 1", c.bits, s))
+	}), Options{}))
 }

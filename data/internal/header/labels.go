@@ -1,6 +1,7 @@
 package header
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -77,8 +78,15 @@ func sumOf(cell []byte) table.Remark {
 	if meaning, ok := labelOf(cell); ok && meaning.isSure {
 		return meaning.kind
 	}
+	if len(cell) > len("total") && bytes.Contains(cell, []byte("otal")) && partTotal.Match(cell) {
+		return Totals
+	}
 	return ""
 }
+
+// partTotal matches the sum of a part of a test, such as "Section A total" or "Subtotal 2".
+var partTotal = regexp.MustCompile(`(?i)^(?:(?:section|part|paper)[ _]?\w{1,3}[ _-]+(?:sub)?total|` +
+	`(?:sub)?total[ _:(-]+(?:section|part|paper)[ _]?\w{1,3}\)?|subtotal[ _]?\w{1,3})$`)
 
 // AmongStudents returns the kind of row that a cell labels in a column of students, or "" if it may be a name.
 func AmongStudents(cell []byte) table.Remark {

@@ -141,11 +141,21 @@ func (h *Header) MayLabel(cell []byte) bool {
 	}) {
 		return true
 	}
+	if isLegend(cell) {
+		return true
+	}
 	if cell[len(cell)-1]-'0' <= 9 {
 		return false
 	}
 	_, isLabel := labelOf(cell)
 	return isLabel || table.IsRule(string(cell))
+}
+
+var legend = regexp.MustCompile(`(?i)^(?:key|legend): .*=`)
+
+// isLegend reports whether a cell starts to explain the table's codes, as "Key: 1 = right" does.
+func isLegend(cell []byte) bool {
+	return len(cell) > 7 && (cell[3] == ':' || cell[6] == ':') && legend.Match(cell)
 }
 
 // IsSumOfItems reports whether a cell of the column of items names no item, but their total.
@@ -159,6 +169,9 @@ func (h *Header) remarkOf(cells []string) table.Remark {
 	}
 	if slices.ContainsFunc(h.passer.units, func(units []string) bool { return slices.Equal(units, cells) }) {
 		return Units
+	}
+	if isLegend([]byte(cells[first])) {
+		return table.Note
 	}
 	if table.IsRule(cells[first]) && h.isDrawn(cells) {
 		return table.Rule

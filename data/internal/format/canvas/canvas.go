@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mastery/data/internal/build"
@@ -22,8 +23,8 @@ var Format = quiz.NewFormat("canvas", recognise, describe)
 // under its id and text, and the second the points earned under those possible.
 var (
 	questionHeading = regexp.MustCompile(`^(\d+):`)
-	// pointsHeading allows for pandas, which numbers the columns of one name as in 1.0.2.
-	pointsHeading = regexp.MustCompile(`^(\d+(?:[.,]\d+)?)(?:\.\d+)?$`)
+	// pointsHeading allows for pandas and Polars, which number the columns of one name as in 1.0.2 and 1.0_duplicated_1.
+	pointsHeading = regexp.MustCompile(`^(\d+(?:[.,]\d+)?)(?:\.\d+|_duplicated_\d+)?$`)
 )
 
 func recognise(h *header.Header) bool {
@@ -47,7 +48,7 @@ func describe(t *build.Table) (q quiz.Quiz, err error) {
 	firstQuestion := q.Questions[0].First
 	noteUnmarked(t.Header, q.Questions)
 	q.Questions = slices.DeleteFunc(q.Questions, func(question quiz.Question) bool {
-		possible, known := pointsPossible(t.Names[question.Last])
+		possible, known := pointsPossible(t.Header, question.Last)
 		return known && possible == 0
 	})
 	q.Students = t.FirstFilled("id sisid name")
@@ -63,11 +64,31 @@ func describe(t *build.Table) (q quiz.Quiz, err error) {
 
 var timeCell = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d`)
 
-func pointsPossible(heading string) (points float64, known bool) {
-	if match := pointsHeading.FindStringSubmatch(heading); match != nil {
+// pointsPossible reads the heading of a column of points.
+func pointsPossible(h *header.Header, column int) (points float64, known bool) {
+	heading := h.Names[column]
+	if whole, ok := renumbered(h, column); ok {
+		heading = whole
+	} else if match := pointsHeading.FindStringSubmatch(heading); match != nil {
 		heading = match[1]
 	}
 	return quiz.ParseMarks([]byte(heading))
+}
+
+// renumbered returns the 1 of a heading 1.2 that pandas made of it. That follows 1 and 1.1, and nobody earns 1.2 under it.
+func renumbered(h *header.Header, column int) (whole string, ok bool) {
+	whole, suffix, _ := strings.Cut(h.Names[column], ".")
+	number, err := strconv.Atoi(suffix)
+	if err != nil || number < 1 || suffix[0] == '0' {
+		return "", false
+	}
+	before := whole
+	if number > 1 {
+		before = fmt.Sprint(whole, ".", number-1)
+	}
+	inHeading, _ := quiz.ParseMarks([]byte(h.Names[column]))
+	isOther := func(cell []byte) bool { earned, _ := quiz.ParseMarks(cell); return earned != inHeading }
+	return whole, slices.Contains(h.Names[:column], before) && h.Sampled(column, isOther)
 }
 
 func classicQuestions(h *header.Header) (questions []quiz.Question) {
@@ -76,7 +97,7 @@ func classicQuestions(h *header.Header) (questions []quiz.Question) {
 		if id == nil {
 			continue
 		}
-		possible, known := pointsPossible(h.Names[answer+1])
+		possible, known := pointsPossible(h, answer+1)
 		read := func(cells [][]byte) (quiz.Mark, error) {
 			if parse.IsMissing(cells[answer]) && parse.IsMissing(cells[answer+1]) {
 				return quiz.Mark{}, nil // it was not drawn for this student

@@ -22,7 +22,8 @@ var Format = quiz.NewFormat("google-forms", recognise, describe)
 // A Google Forms quiz has the time, perhaps an address, the total, and three columns for each question:
 // the answer under its title, then "TITLE [Score]" and "TITLE [Feedback]", in the owner's language.
 var (
-	columnHeading = regexp.MustCompile(`(?s)^(.*?)\s*\[([^\[\]]+)\](?:\.\d+)?$`) // pandas numbers columns of one name
+	// columnHeading allows for pandas and Polars, which number the columns of one name.
+	columnHeading = regexp.MustCompile(`(?s)^(.*?)\s*\[([^\[\]]+)\](?:\.\d+|_duplicated_\d+)?$`)
 	marksCell     = regexp.MustCompile(`^(--|\d+(?:[.,]\d+)?)\s*/\s*(\d+(?:[.,]\d+)?)$`)
 )
 

@@ -14,7 +14,11 @@ import (
 
 var (
 	// teachersLabel calls a row the key only in a table of options.
-	teachersLabel = regexp.MustCompile(`(?i)^(?:correct|right|master|teacher|instructor|mark(?:ing)?[ _-]?scheme)\W*$`)
+	teachersLabel = regexp.MustCompile(`(?i)^(?:(?:correct|right|master|teacher|instructor)(?:'s)?` +
+		`(?:[ _-]?(?:key|answers?|ans|copy|sheet))?|(?:test|exam|quiz)[ _-]?key|` +
+		`mark(?:ing)?[ _-]?scheme|(?:answer[ ._-]?)?key ?[(@:].*|` +
+		`respuestas?(?: correctas?)?|(?:bonnes? )?réponses?|richtige antwort(?:en)?|(?:muster)?lösung(?:en)?|` +
+		`soluci[oó]n(?:es)?|soluzion[ei]|antwoorden)\W*$`)
 	// dummyID is what a teacher fills in on the key's own answer sheet.
 	dummyID = regexp.MustCompile(`^(?:0{5,}|9{5,})$`)
 )
