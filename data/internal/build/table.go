@@ -170,12 +170,14 @@ func (t *Table) OneStudent() {
 }
 
 // findOutcome returns the column of outcomes. A vaguer name, such as "score", is a rival to "correct" only if it holds
-// outcomes too.
+// outcomes too. Beside "correct", an "answer" of T and F is the option chosen.
 func (t *Table) findOutcome() (int, error) {
 	candidates, vague := t.All(header.Outcome.Tiers[0]), t.All(header.Outcome.Tiers[1])
+	isMarked := len(candidates) > 0
 	for _, column := range vague {
 		holdsOutcomes := t.Sampled(column, scores.IsOutcome) && !t.Sampled(column, parse.IsMissing)
-		if holdsOutcomes && !header.IsSide(t.Options, t.Keys[column]) {
+		isChoice := isMarked && t.HasWord(column, "answer response") && !t.Sampled(column, isBitOrBlank)
+		if holdsOutcomes && !isChoice && !header.IsSide(t.Options, t.Keys[column]) {
 			candidates = append(candidates, column)
 		}
 	}
@@ -184,6 +186,8 @@ func (t *Table) findOutcome() (int, error) {
 	}
 	return t.One(header.Outcome, candidates)
 }
+
+func isBitOrBlank(cell []byte) bool { return parse.IsMissing(cell) || scores.IsBit(cell) }
 
 // findTime returns the column of times. One called "time" is left alone if it is a side column.
 func (t *Table) findTime() (int, error) {

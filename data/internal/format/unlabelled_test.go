@@ -119,3 +119,9 @@ func TestHeadingsThatAFrameRenumberedKeepTheirPoints(t *testing.T) {
 		return fmt.Sprint("2024/05/01 9:00:00 AM UTC,s", s, "@x.org", across(",b,$a / 1", c.bits, s))
 	}), Options{}))
 }
+
+func TestTrueAndFalseBesideAnOutcomeAreOptions(t *testing.T) {
+	c := newClass(12)
+	both := func(student, item int) string { return c.options("T F")(student, item) + "," + c.bits(student, item) }
+	c.check(t, mustRead(t, "user,item,answer,is_correct\n"+c.long("S$s,Q$q,$a", both), Options{}))
+}

@@ -54,7 +54,8 @@ func (s *scheme) takeUnlabelledKey(w columns) ([]table.Row, error) {
 		if !isNamed && !isBlank && !isDummy {
 			continue
 		}
-		questions := s.withoutCovariates(w.items)
+		isEmpty := func(column int) bool { return s.Sampled(column, parse.IsMissing) }
+		questions := slices.DeleteFunc(s.withoutCovariates(w.items), isEmpty)
 		if !s.couldBeKey(row, questions) {
 			continue
 		}
