@@ -52,6 +52,8 @@ type Builder struct {
 	// givenKey is that of --key, once it is read, and usedKey has the right answers that it gave to the log's items.
 	givenKey *items.Key
 	usedKey  map[string]string
+	// earlierKeys has the right answers of the files that have been read, whatever key gave them.
+	earlierKeys map[string]string
 	// shared is what the format keeps from file to file.
 	shared any
 	// vagueTime is set if the times come from a column whose name could also mean a duration.

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -300,6 +301,21 @@ func (b *Builder) GivenAnswer(item string) string {
 		b.KeepAnswer(item, answer)
 	}
 	return answer
+}
+
+// CheckAnswer refuses a file in which an item has another right answer than in an earlier one, since that is
+// another question. Where each file is a quiz of its own, they are apart already.
+func (b *Builder) CheckAnswer(file, item, answer string) error {
+	if b.earlierKeys == nil {
+		b.earlierKeys = map[string]string{}
+	}
+	earlier := cmp.Or(b.earlierKeys[item], answer)
+	if answer != "" && !b.Options.Quizzes && scores.Option(earlier) != scores.Option(answer) {
+		return fmt.Errorf("%s: the key of %s is %s, and %s in an earlier file; give each test's questions names of "+
+			"their own, or mend the key", file, usertext.Quote(item), usertext.Quote(answer), usertext.Quote(earlier))
+	}
+	b.earlierKeys[item] = earlier
+	return nil
 }
 
 // KeepAnswer records the right answer that the given key has for an item.

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
@@ -20,6 +21,21 @@ func readFiles(t *testing.T, contents ...string) (*Log, error) {
 		paths = append(paths, filetest.Saved(t, content, nil))
 	}
 	return ReadAll(paths, Options{})
+}
+
+func TestTestsWithOtherKeysAreNotTakenForOne(t *testing.T) {
+	const first = "student,Q1,Q2,Q3\nKEY,A,B,C\nann,A,B,D\nbob,A,C,C\n"
+	if _, err := readFiles(t, first, "student,Q1,Q2,Q3\nKEY,a,b,c\ncy,a,b,b\ndi,a,b,c\n"); err != nil {
+		t.Errorf("another class with the same key: %v", err)
+	}
+	const other = "student,Q1,Q2,Q3\nKEY,A,D,C\nann,A,D,D\nbob,A,D,C\n"
+	if _, err := readFiles(t, first, other); err == nil || !strings.Contains(err.Error(), `the key of "Q2" is "D", and "B"`) {
+		t.Errorf("the error of another key is %v", err)
+	}
+	paths := []string{filetest.Saved(t, first, nil), filetest.Saved(t, other, nil)}
+	if log, err := ReadAll(paths, Options{Quizzes: true}); err != nil || len(log.Quizzes) != 2 {
+		t.Errorf("they are not read as two quizzes: %v", err)
+	}
 }
 
 func parquetOf[Row any](t *testing.T, rows ...Row) string {

@@ -171,6 +171,9 @@ func (s *scheme) findKey(w *columns, rows []table.Row) error {
 		if source == s.GivenKeyName() {
 			s.KeepAnswer(s.Names[column], s.keys[column])
 		}
+		if err := s.CheckAnswer(s.Rows.Name, s.Names[column], s.keys[column]); err != nil {
+			return err
+		}
 	}
 	return nil
 }
