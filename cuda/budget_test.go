@@ -15,6 +15,7 @@ import (
 	"mastery/internal/engine/graphtest"
 	"mastery/internal/model"
 	"mastery/internal/training"
+	"mastery/internal/training/split"
 	"mastery/internal/training/trainingtest"
 	"mastery/train"
 )
@@ -60,6 +61,7 @@ func TestAWholeRunStaysWithinItsBudget(t *testing.T) {
 		var err error
 		result, err = train.Fit(t.Context(), data.Sample(rows, 1), train.Options{
 			Device: openAsShipped(t), Threads: 2,
+			Holdout:  train.Holdout{Refit: new(false)}, // or so small a log would be cross-validated
 			Settings: map[string]any{"members": members, "epochs": epochs, "patience": 0, "dim": 16, "hidden": []int{8}},
 		})
 		must(t, err)
@@ -144,13 +146,20 @@ func (r watchedRunner) Close() error {
 // A device named cpu keeps no rows and gets its members in turn, and each epoch is scored and its weights fetched before the next starts.
 func TestWorkingAtOnceChangesNoBit(t *testing.T) {
 	log := writeLog(t, 700)
-	for name, members := range map[string]int{"mastery": 3, "fm": 1} {
-		t.Run(name, func(t *testing.T) {
+	for title, c := range map[string]struct {
+		name, split    string
+		members, folds int
+	}{
+		"an ensemble": {"mastery", split.Time, 3, 1}, "cross-validated": {"mastery", split.Strong, 3, 4}, "one network": {"fm", "", 1, 1},
+	} {
+		name, members := c.name, c.members
+		t.Run(title, func(t *testing.T) {
 			run := func(device string, wantAtOnce int) (*training.Result, []byte) {
 				job, err := trainingtest.NewJob(name, 1)
 				must(t, err)
 				gpu, s := &watched{Device: openAsShipped(t), name: device}, &job.Settings
 				job.Data, job.Out, job.Device, job.Threads = log, t.TempDir(), gpu, 2
+				job.Split.Kind = c.split
 				s.Dim, s.Epochs, s.Patience, s.LR = 8, 12, 2, 0.05
 				if members > 1 {
 					s.Members, s.Hidden, s.Epochs, s.LR = members, []int{8}, 2, 0.01
@@ -164,8 +173,8 @@ func TestWorkingAtOnceChangesNoBit(t *testing.T) {
 				must(t, err)
 				return result, file
 			}
-			want, wantFile := run("cpu", 1)
-			got, gotFile := run("cuda", members)
+			want, wantFile := run("cpu", c.folds)
+			got, gotFile := run("cuda", max(members, c.folds))
 			if got.Epochs != want.Epochs || got.BestEpoch != want.BestEpoch || !bytes.Equal(gotFile, wantFile) {
 				t.Errorf("the model is of epoch %d in %d, and differs from that of epoch %d in %d", got.BestEpoch, got.Epochs, want.BestEpoch, want.Epochs)
 			}
