@@ -175,13 +175,17 @@ func (c *Chooser) begin(s *Student, request Request) *round {
 	r.random = random.Stream(request.Seed, s.Name, int(s.Knowledge.Total.Attempts))
 	r.places, r.questions = r.places[:0], r.questions[:0]
 	gate, narrows := c.gate(s, request), request.Unseen || c.rules.Narrows()
+	e := c.model.Encoder
 	for place := range c.inOrder {
-		question := c.Question(s, place, request.Time)
-		if !narrows || gate.obstacle(question.Item, c.names[place], question.Skills) == noObstacle {
-			r.places, r.questions = append(r.places, place), append(r.questions, question)
+		if item := c.items[place]; !narrows || gate.obstacle(item, c.names[place], e.SkillsOf(item)) == noObstacle {
+			r.places = append(r.places, place)
 		}
 	}
-	n := len(r.questions)
+	n := len(r.places)
+	r.questions = slices.Grow(r.questions, n)[:n]
+	for i, place := range r.places {
+		r.questions[i] = e.Question(s.User, c.items[place], request.Time)
+	}
 	r.p, r.scores = zeros(r.p, n), zeros(r.scores, n)
 	return r
 }
