@@ -1,8 +1,6 @@
 package retrain
 
 import (
-	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -45,13 +43,8 @@ func openLive(path string) (*liveRun, error) {
 		return nil, err
 	}
 	run.names = readNames(directory, fingerprint)
-	recorded, err := ledger.Load(filepath.Join(directory, training.LedgerFile))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if run.ledger, err = training.LoadLedger(directory, m); err != nil {
 		return nil, err
-	}
-	if err == nil && recorded.Model == fingerprint {
-		recorded.Spell(run.Encoder.Users.Names, run.Encoder.Items.Names)
-		run.ledger = recorded
 	}
 	return run, nil
 }

@@ -116,8 +116,3 @@ func copiedAnswers(directory string) (*Answers, error) {
 	}
 	return &Answers{Names: c.Names, Log: c.Log, TestRows: c.TestRows, P: c.P}, nil
 }
-
-// LearnedFrom reports whether a log is the very one that was given for training or validation.
-func (id Identity) LearnedFrom(log *schema.Log) bool {
-	return slices.Contains([]string{id.Fingerprints["data"], id.Fingerprints["valid"]}, fingerprint(log))
-}

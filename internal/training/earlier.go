@@ -40,7 +40,7 @@ func OpenEarlier(path string) (e *Earlier, err error) {
 	if e.fingerprint, err = e.Fingerprint(); err != nil {
 		return nil, err
 	}
-	if e.ledger, err = loadLedger(e.directory, e.Model); err != nil {
+	if e.ledger, err = LoadLedger(e.directory, e.Model); err != nil {
 		return nil, fmt.Errorf("--init: %w", err)
 	}
 	return e, nil

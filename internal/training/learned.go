@@ -18,7 +18,7 @@ func Learned(run string, m *model.Model, log, asked *schema.Log) ([]bool, error)
 		return make([]bool, log.Len()), nil
 	}
 	directory := directoryOf(run)
-	recorded, err := loadLedger(directory, m)
+	recorded, err := LoadLedger(directory, m)
 	switch {
 	case err != nil:
 		return nil, err

@@ -13,8 +13,8 @@ import (
 	"mastery/internal/training/ledger"
 )
 
-// loadLedger returns the ledger in a directory if it is that of a model, and otherwise nil.
-func loadLedger(directory string, m *model.Model) (*ledger.Ledger, error) {
+// LoadLedger returns the ledger in a directory if it is that of a model, and otherwise nil.
+func LoadLedger(directory string, m *model.Model) (*ledger.Ledger, error) {
 	recorded, err := ledger.Load(filepath.Join(directory, LedgerFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -45,7 +45,7 @@ func StoredIDs(run string) func(kind schema.IDKind, id string) bool {
 		if err != nil {
 			return func(schema.IDKind, string) bool { return false }
 		}
-		recorded, _ := loadLedger(directoryOf(run), m)
+		recorded, _ := LoadLedger(directoryOf(run), m)
 		inLedger := recorded.Holder()
 		return func(kind schema.IDKind, id string) bool { return m.Encoder.Holds(kind, id) || inLedger(kind, id) }
 	})

@@ -99,31 +99,32 @@ func (b *Builder) dropNoSkill() error {
 // Keep drops the rows that are not marked from the finished columns, and counts them under a reason.
 func (b *Builder) Keep(keep []bool, reason string) {
 	log := &b.Log
-	filter(&b.Student.Codes, keep)
-	filter(&b.Item.Codes, keep)
-	filter(&b.Skills.Codes, keep)
+	Filter(&b.Student.Codes, keep)
+	Filter(&b.Item.Codes, keep)
+	Filter(&b.Skills.Codes, keep)
 	for _, side := range b.discrete {
-		filter(&side.Codes, keep)
+		Filter(&side.Codes, keep)
 	}
 	for _, side := range log.Continuous {
-		filter(&side.Values, keep)
+		Filter(&side.Values, keep)
 	}
 	for _, fact := range b.facts {
-		filter(&fact.numbers, keep)
-		filter(&fact.ids.Codes, keep)
+		Filter(&fact.numbers, keep)
+		Filter(&fact.ids.Codes, keep)
 	}
-	filter(&log.Outcome, keep)
-	filter(&log.Time, keep)
-	filter(&log.Offsets, keep)
-	filter(&log.Rank, keep)
-	filter(&log.Joined, keep)
-	filter(&log.Fold, keep)
-	filter(&log.Unscored, keep)
-	filter(&log.Marks, keep)
+	Filter(&log.Outcome, keep)
+	Filter(&log.Time, keep)
+	Filter(&log.Offsets, keep)
+	Filter(&log.Rank, keep)
+	Filter(&log.Joined, keep)
+	Filter(&log.Fold, keep)
+	Filter(&log.Unscored, keep)
+	Filter(&log.Marks, keep)
 	b.Count(len(keep)-log.Len(), reason)
 }
 
-func filter[T any](column *[]T, keep []bool) {
+// Filter keeps the rows of a column that are marked, in place.
+func Filter[T any](column *[]T, keep []bool) {
 	kept := (*column)[:0]
 	for row, value := range *column {
 		if keep[row] {

@@ -42,10 +42,3 @@ func Gather(encoder *features.Encoder, log *schema.Log, p []float32, places []in
 	}
 	return a
 }
-
-// SameAs reports whether both have the same students, items and outcomes in the same order.
-func (a *Answers) SameAs(other *Answers) bool {
-	return slices.Equal(a.Students, other.Students) &&
-		slices.EqualFunc(a.Item, other.Item, func(x, y int32) bool { return a.Items[x] == other.Items[y] }) &&
-		slices.EqualFunc(a.Scored, other.Scored, func(x, y metrics.Answer) bool { return x.Student == y.Student && x.Correct == y.Correct })
-}

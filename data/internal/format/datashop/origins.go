@@ -140,7 +140,7 @@ func (o *origins) dropLaterAttempts(b *build.Builder) {
 	for _, row := range first {
 		keep[row] = true
 	}
-	o.endings.keep(keep)
+	build.Filter(&o.endings.times, keep)
 	b.Keep(keep, laterAttempt)
 }
 
@@ -155,7 +155,7 @@ func (o *origins) dropOverlap(b *build.Builder) {
 		keep[row] = owner[visit] == o.samples.codes[row]
 	}
 	if o.tellsVisits {
-		o.endings.keep(keep)
+		build.Filter(&o.endings.times, keep)
 		b.Keep(keep, "dropped: the same answer in another sample")
 	} else if slices.Contains(keep, false) {
 		b.Warn("a student has one step in several of the samples %s, and no Problem View or time tells whether that "+

@@ -44,17 +44,6 @@ func (e *endings) finish() {
 	e.times, _, _ = e.clock.Finish()
 }
 
-// keep drops the ends of the rows that the log drops.
-func (e *endings) keep(isKept []bool) {
-	var kept []float64
-	for row, end := range e.times {
-		if isKept[row] {
-			kept = append(kept, end)
-		}
-	}
-	e.times = kept
-}
-
 // forgetUnfinished makes unknown the facts of each step that had not ended by its student's next answer.
 func (e *endings) forgetUnfinished(b *build.Builder) {
 	starts, students := b.Log.Time, b.Student.Codes
